@@ -1,6 +1,51 @@
 """A benchmark harness for single-object visual trackers."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.tracker import Box, Estimate, Frame, Tracker, option
 
-__all__ = ["Box", "Estimate", "Frame", "TrackbenchError", "Tracker", "UsageError", "option"]
+if TYPE_CHECKING:
+    from trackbench.api import compare, run, score
+    from trackbench.datasets import Dataset, Rules, Sequence, load_dataset
+    from trackbench.registry import create_tracker
+    from trackbench.video import track
+
+__all__ = [
+    "Box",
+    "Dataset",
+    "Estimate",
+    "Frame",
+    "Rules",
+    "Sequence",
+    "TrackbenchError",
+    "Tracker",
+    "UsageError",
+    "compare",
+    "create_tracker",
+    "load_dataset",
+    "option",
+    "run",
+    "score",
+    "track",
+]
+
+# Loaded on first use, so that importing the contract costs no OpenCV or pandas.
+_MODULE_OF = {
+    "Dataset": "datasets",
+    "Rules": "datasets",
+    "Sequence": "datasets",
+    "load_dataset": "datasets",
+    "create_tracker": "registry",
+    "compare": "api",
+    "run": "api",
+    "score": "api",
+    "track": "video",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'trackbench' has no attribute {name!r}")
+    return getattr(import_module(f"trackbench.{_MODULE_OF[name]}"), name)

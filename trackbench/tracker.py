@@ -29,9 +29,9 @@ class Estimate(NamedTuple):
     confidence: float | None = None
 
 
-def option(default: Any, help: str) -> Any:
-    """Declare a field of a tracker's `Options`, with its line in `trackbench list`."""
-    return field(default=default, metadata={"help": help})
+def option(default: Any, help: str, *, search: tuple[float, float] | None = None) -> Any:
+    """Declare a field of a tracker's `Options`: its line in `list`, and its range for `tune`."""
+    return field(default=default, metadata={"help": help, "search": search})
 
 
 class Tracker(ABC):

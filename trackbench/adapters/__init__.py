@@ -1,0 +1,1 @@
+"""Trackers written for other toolkits, under our contract."""

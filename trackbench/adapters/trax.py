@@ -1,0 +1,141 @@
+"""A tracker program in any language, spoken to through the TraX protocol."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+import weakref
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from trackbench.errors import TrackbenchError, UsageError
+from trackbench.geometry import corners_of, equal_area_boxes
+from trackbench.tracker import Box, Estimate, Frame, Tracker, option
+
+_OUTPUT_TAIL_BYTES = 4000
+
+
+class TraxTracker(Tracker):
+    """Any program that speaks TraX on its standard input and output."""
+
+    @dataclass(frozen=True)
+    class Options:
+        command: str = option("", "the command line that starts the program")
+
+    def __init__(self, options: Any = None, *, seed: int = 0, device: str = "auto") -> None:
+        super().__init__(options, seed=seed, device=device)
+        try:
+            import trax.client
+        except ImportError:
+            raise TrackbenchError(
+                'TraX needs an extra: run pip install ".[trax]" in the trackbench folder.'
+            ) from None
+        self._trax = trax
+        try:
+            words = shlex.split(self.options.command)
+        except ValueError as error:
+            raise UsageError(f"The TraX command cannot be read: {error}.") from error
+        if not words:
+            raise UsageError("Name the program: --tracker 'trax,command=./my_tracker --flag'.")
+        # The program and the files on its command line are this tracker's code and weights.
+        named = [shutil.which(words[0]) or words[0], *words[1:]]
+        self.weight_files = tuple(Path(word) for word in named if os.path.isfile(word))  # noqa: PTH113
+
+        resources = ExitStack()
+        self.close = weakref.finalize(self, resources.close)
+        self._scratch = Path(resources.enter_context(tempfile.TemporaryDirectory()))
+        self._log = resources.enter_context((self._scratch / "output").open("a+b", buffering=0))
+        self._sent = 0
+        self._start(words, resources)
+
+    def init(self, frame: Frame, box: Box) -> None:
+        regions = self._trax.region
+        if "rectangle" in self._client.region_formats:
+            region = regions.Rectangle.create(*box)
+        elif "polygon" in self._client.region_formats:
+            corners = corners_of(np.array([box], dtype=float))[0].tolist()
+            region = regions.Polygon.create([tuple(corner) for corner in corners])
+        else:
+            x, y, w, h = map(round, box)
+            region = regions.Mask.create(np.ones((h, w), np.uint8), x, y)
+        self._ask(lambda: self._client.initialize(self._images(frame), [(region, {})], {}))
+
+    def update(self, frame: Frame) -> Estimate:
+        objects, _ = self._ask(lambda: self._client.frame(self._images(frame), {}, []))
+        region, properties = objects[0]
+        confidence = properties.get("confidence")
+        return Estimate(_box_of(region), None if confidence is None else float(confidence))
+
+    def _start(self, words: list[str], resources: ExitStack) -> None:
+        environment = os.environ | {"TRAX": "1", "TRACKBENCH_SEED": str(self.seed)}
+        try:
+            process = self._process = subprocess.Popen(
+                words,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._log,
+                env=environment,
+            )
+        except OSError as error:
+            raise UsageError(f"Cannot start {words[0]}: {error.strerror}.") from error
+        resources.enter_context(process)
+        resources.callback(process.kill)
+        assert process.stdin and process.stdout
+        pipes = process.stdin.fileno(), process.stdout.fileno()
+        log = self._log
+
+        def keep(text: str) -> None:
+            if not log.closed:
+                log.write(text.encode())
+
+        self._client = self._ask(lambda: self._trax.client.Client(stream=pipes, log=keep))
+        resources.callback(self._client.quit)
+
+    def _images(self, frame: Frame) -> dict[str, Any]:
+        images, formats = self._trax.image, self._client.image_formats
+        if "memory" in formats:
+            return {"color": images.MemoryImage.create(np.ascontiguousarray(frame))}
+        pixels = cv2.cvtColor(frame, cv2.COLOR_RGB2BGR)
+        if "buffer" in formats:
+            return {"color": images.BufferImage.create(cv2.imencode(".png", pixels)[1].tobytes())}
+        # A new path for each frame, since programs cache by path. The one before may be in use.
+        self._sent += 1
+        (self._scratch / f"{self._sent - 2:08d}.png").unlink(missing_ok=True)
+        path = self._scratch / f"{self._sent:08d}.png"
+        cv2.imwrite(str(path), pixels, [cv2.IMWRITE_PNG_COMPRESSION, 0])
+        if "path" in formats:
+            return {"color": images.FileImage.create(str(path))}
+        return {"color": images.URLImage.create(path.as_uri())}
+
+    def _ask(self, request: Callable[[], Any]) -> Any:
+        try:
+            return request()
+        except self._trax.TraxException as error:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(2)
+            status = self._process.returncode
+            ending = f"failed ({error})" if status is None else f"exited with status {status}"
+            lines = (self._scratch / "output").read_text(errors="replace").splitlines()
+            own = "\n".join(line for line in lines if "@@TRAX:" not in line)[-_OUTPUT_TAIL_BYTES:]
+            raise TrackbenchError(
+                f"The TraX program {ending}. Its output:\n{own.strip() or '(none)'}"
+            ) from None
+
+
+def _box_of(region: Any) -> Box | None:
+    if region.type == "rectangle":
+        return Box(*region.bounds())
+    if region.type == "polygon":
+        points = np.array([[region.get(i) for i in range(region.size())]], dtype=float)
+        box = equal_area_boxes(points)[0]
+        return Box(*box) if np.isfinite(box).all() else None
+    if region.type == "mask":
+        return Box(*cv2.boundingRect(region.array(True)))
+    return None

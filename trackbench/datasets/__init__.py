@@ -1,0 +1,81 @@
+"""Dataset readers, found by name: the built-in ones, plug-ins, or a user's own folder."""
+
+import os
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+
+from trackbench.datasets.base import Dataset, Rules, Sequence
+from trackbench.datasets.folder import OwnFolder
+from trackbench.errors import TrackbenchError, UsageError
+
+__all__ = ["Dataset", "Rules", "Sequence", "load_dataset", "open_dataset", "readers"]
+
+_GROUP = "trackbench.datasets"
+_BUILT_IN = {
+    "demo": "demo:Demo",
+    **dict.fromkeys(["otb100", "otb50", "otb2013"], "otb:Otb"),
+    "uavdt": "uavdt:Uavdt",
+    "prost": "prost:Prost",
+    **{f"vot{year}": "vot:Vot" for year in range(2013, 2019)},
+    **dict.fromkeys(["got10k", "got10k_test"], "got10k:Got10k"),
+    **dict.fromkeys(["lasot", "lasot_all"], "lasot:Lasot"),
+    **dict.fromkeys(["uav123", "uav123_10fps"], "uav123:Uav123"),
+}
+_ALIASES = {"uav_traffic": "uavdt", "otb2015": "otb100", "got10k_val": "got10k"}
+
+
+def readers() -> dict[str, EntryPoint]:
+    built_in = {
+        name: EntryPoint(name, f"{__name__}.{target}", _GROUP) for name, target in _BUILT_IN.items()
+    }
+    plug_ins = {point.name: point for point in entry_points(group=_GROUP)}
+    return built_in | {name: point for name, point in plug_ins.items() if name not in built_in}
+
+
+def reader_class(point: EntryPoint) -> type[Dataset]:
+    try:
+        reader = point.load()
+    except Exception as error:
+        raise TrackbenchError(f"The dataset {point.name} failed to import: {error!r}") from error
+    if not (isinstance(reader, type) and issubclass(reader, Dataset)):
+        raise TrackbenchError(f"The dataset {point.name} is not a trackbench.Dataset subclass.")
+    return reader
+
+
+def default_data_root() -> Path:
+    return Path(os.environ.get("TRACKBENCH_DATA") or "datasets")
+
+
+def open_dataset(spec: str | Path, data_root: str | Path | None = None) -> Dataset:
+    """The reader for a benchmark's name or a folder's path, whether or not it holds anything."""
+    known = readers()
+    spelling = str(spec).lower().replace("-", "_").replace("got_10k", "got10k")
+    name = str(spec) if str(spec) in known else _ALIASES.get(spelling, spelling)
+    if name in known and not isinstance(spec, Path):
+        root = Path(data_root or default_data_root()).expanduser().resolve()
+        return reader_class(known[name])(name, root)
+    folder = Path(os.path.abspath(Path(spec).expanduser()))  # noqa: PTH100  (a link keeps its name)
+    if not folder.is_dir():
+        raise UsageError(
+            f"{str(spec)!r} is neither a folder nor a dataset. Datasets: {', '.join(known)}."
+        )
+    if folder.name in known:
+        # Scoring a benchmark's folder by a user's rules would give a wrong figure under its name.
+        benchmark = reader_class(known[folder.name])(folder.name, folder.parent)
+        if not benchmark.synthetic and len(benchmark):
+            return benchmark
+        return OwnFolder(f"{folder.name}-folder", folder)
+    return OwnFolder(folder.name, folder)
+
+
+def load_dataset(name: str | Path, data_root: str | Path | None = None) -> Dataset:
+    """A benchmark under `data_root`, or a user's own folder. Iterate over it for its sequences."""
+    return require_sequences(open_dataset(name, data_root))
+
+
+def require_sequences(dataset: Dataset) -> Dataset:
+    if not len(dataset):
+        raise TrackbenchError(
+            f"No sequence of {dataset.name} is in {dataset.folder}. {dataset.how_to_get()}"
+        )
+    return dataset

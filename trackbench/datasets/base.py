@@ -1,0 +1,211 @@
+"""What a dataset reader provides: sequences, and the rules that they are scored by."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from trackbench.boxfiles import read_flags
+from trackbench.errors import TrackbenchError, UsageError
+from trackbench.files import digest
+from trackbench.frames import Frames, VideoFile
+from trackbench.geometry import Flags, Floats, Size, has_area, shifted
+from trackbench.tracker import Frame
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How a benchmark scores. The defaults are those for a user's own folder."""
+
+    unannotated: Literal["skip", "otb"] = "skip"
+    """Such frames leave the denominator, or as in OTB fail success and pass precision."""
+    first_frame: Literal["truth", "keep", "skip"] = "truth"
+    """The first row is replaced by the ground truth, scored as it is, or left out."""
+    pool_frames: bool = False
+    """Weigh sequences by their frames, not equally."""
+    clip_boxes: bool = False
+    measures: tuple[str, ...] = ("success_auc", "precision_20", "pascal")
+    """The table's columns. The first ranks the trackers."""
+    eao_lengths: tuple[int, int] | None = None
+    """The run lengths that the expected average overlap is taken over."""
+    withheld: bool = False
+    """The ground truth has only first boxes, so nothing can be scored."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sequence:
+    """One target in one video. Frames are looked for only when they are first needed."""
+
+    name: str
+    ground_truth: Floats = field(repr=False)
+    """N x 4, exactly as the dataset has it."""
+    find_frames: Callable[[], Frames] = field(repr=False)
+    origin: int = 0
+    """The number of the first pixel in `ground_truth` and in stored results."""
+    attributes: frozenset[str] = frozenset()
+    frame_attributes: Mapping[str, Flags] = field(default_factory=dict, repr=False)
+    absent: Flags | None = field(default=None, repr=False)
+    """The frames that hide the target, where the dataset marks them."""
+    polygons: Floats | None = field(default=None, repr=False)
+    """N x 4 x 2, where overlap is measured against rotated regions."""
+    frame_size: Size | None = None
+    """Where the annotations give it."""
+    first_number: int = 1
+    """The dataset's own number for the first frame."""
+    tre_starts: tuple[int, ...] = field(default=(), repr=False)
+    """Frame indices, where the benchmark fixes them."""
+    lead_in: Floats = field(default_factory=lambda: np.empty((0, 4)), repr=False)
+    """Annotated rows before the first scored frame, which some toolkits track too."""
+    video: str = ""
+    """Shared by the targets of one video, where there are several."""
+
+    def __len__(self) -> int:
+        return len(self.ground_truth)
+
+    @cached_property
+    def annotated(self) -> Flags:
+        """The frames in which the target is visible and has a box."""
+        boxed = has_area(self.ground_truth)
+        return boxed if self.absent is None else boxed & ~self.absent
+
+    @cached_property
+    def boxes(self) -> Floats:
+        """N x 4 in 0-based pixels. A frame that has no box is NaN."""
+        boxes = shifted(self.ground_truth, -self.origin)
+        return np.where(has_area(boxes)[:, None], boxes, np.nan)
+
+    @cached_property
+    def frames(self) -> Frames:
+        """Empty where the dataset holds annotations alone."""
+        frames = self.find_frames()
+        is_as_stated = isinstance(frames, VideoFile) and frames.stated_length == len(self)
+        if not is_as_stated and len(frames) not in (0, len(self)):
+            raise TrackbenchError(
+                f"{self.name} has {len(frames)} frames but {len(self)} rows of boxes. "
+                "Each frame needs one row; write NaN for a frame without a box."
+            )
+        return frames
+
+    @property
+    def has_frames(self) -> bool:
+        return isinstance(self.frames, VideoFile) or len(self.frames) > 0
+
+    def read_frame(self, index: int) -> Frame:
+        if not self.has_frames:
+            raise TrackbenchError(f"{self.name} has annotations but no frames.")
+        return self.frames.read(range(len(self))[index])
+
+    def truth_digest(self) -> str:
+        """Changes with the annotated values, and not with how their file is laid out."""
+        regions = self.ground_truth if self.polygons is None else self.polygons
+        return digest((np.nan_to_num(regions, nan=-1e18) + 0.0).astype("<f8").tobytes())
+
+
+class Dataset(ABC):
+    """A benchmark under a data root. A reader gives `find_names` and `load`."""
+
+    title: ClassVar[str] = ""
+    instructions: ClassVar[str] = ""
+    """How to get the data and where to put it. `{folder}` stands for the dataset's folder."""
+    attribute_names: ClassVar[Mapping[str, str]] = {}
+    """The short name and the meaning of each attribute."""
+    synthetic: ClassVar[bool] = False
+    rules = Rules()
+    total: int | None = None
+    """The number of sequences in the complete benchmark."""
+
+    def __init__(self, name: str, data_root: Path) -> None:
+        self.name = name
+        self.data_root = data_root
+        self.folder = data_root / name
+        self.stored_as = name
+        """The folder of its results, which a subset shares with its benchmark."""
+        self.spec = name
+        """What `load_dataset` takes to open it again."""
+        self.shares_videos_with: tuple[str, ...] = ()
+        """Benchmarks in which the same sequence name means the same video."""
+
+    @abstractmethod
+    def find_names(self) -> list[str]:
+        """The sequences whose annotations are present."""
+
+    @abstractmethod
+    def load(self, name: str) -> Sequence: ...
+
+    @cached_property
+    def names(self) -> list[str]:
+        return self.find_names()
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __iter__(self) -> Iterator[Sequence]:
+        return map(self.load, self.names)
+
+    def __getitem__(self, spelling: str) -> Sequence:
+        return self.load(self.resolve(spelling))
+
+    def match(self, spelling: str) -> str | None:
+        """The sequence's name, from any of its usual spellings."""
+        return self._by_spelling.get(spelling) or self._by_spelling.get(plain_spelling(spelling))
+
+    def resolve(self, spelling: str) -> str:
+        name = self.match(spelling)
+        if name is None:
+            near = get_close_matches(spelling, self.names, cutoff=0.5) or self.names[:8]
+            hint = f"Try {', '.join(near)}." if near else self.how_to_get()
+            raise UsageError(f"{self.name} in {self.folder} has no sequence {spelling!r}. {hint}")
+        return name
+
+    def select(self, spellings: Iterable[str]) -> list[str]:
+        """The sequences named, or all if none is."""
+        return list(dict.fromkeys(map(self.resolve, spellings))) or self.names
+
+    def aliases(self) -> Mapping[str, str]:
+        """Names that other toolkits use, and the sequences that they stand for."""
+        return {}
+
+    def how_to_get(self) -> str:
+        return self.instructions.replace("{folder}", str(self.folder))
+
+    def describe(self, count: int) -> str:
+        """A heading for scores over `count` sequences, such as "otb100 (33 of 100)"."""
+        total = self.total or len(self)
+        extent = f"{count} of {total}" if count < total else f"{count} sequence{'s' * (count != 1)}"
+        return f"{self.name} ({'synthetic, ' * self.synthetic}{extent})"
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, str]:
+        exact = {name: name for name in self.names}
+        aliases = {alias: name for alias, name in self.aliases().items() if name in exact}
+        return {plain_spelling(key): name for key, name in (aliases | exact).items()} | exact
+
+
+def plain_spelling(name: str) -> str:
+    return re.sub(r"[-_. ]", "-", name.casefold())
+
+
+def padded(rows: Floats, length: int) -> Floats:
+    """The rows, followed by NaN rows up to `length`."""
+    return np.vstack([rows, np.full((max(length - len(rows), 0), rows.shape[1]), np.nan)])
+
+
+def flags_for(flags: Flags, length: int) -> Flags:
+    """One flag a frame. Benchmarks leave out trailing zeros."""
+    return np.pad(flags, (0, max(length - len(flags), 0)))[:length]
+
+
+def read_attributes(path: Path, names: Mapping[str, str]) -> frozenset[str]:
+    """The attributes that a file of one flag each turns on; none if there is no such file."""
+    if not path.is_file():
+        return frozenset()
+    flags = read_flags(path)
+    if len(flags) != len(names):
+        raise TrackbenchError(f"{path} has {len(flags)} attribute flags, not {len(names)}.")
+    return frozenset(name for name, flag in zip(names, flags, strict=True) if flag)

@@ -1,0 +1,150 @@
+"""Short generated sequences: a cut-out of one scikit-image photograph moves over another."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, ClassVar, cast
+
+import cv2
+import numpy as np
+
+from trackbench.datasets.base import Dataset, Sequence
+from trackbench.datasets.vot import Vot
+from trackbench.frames import Frames
+from trackbench.geometry import Flags, Floats, overlap
+from trackbench.tracker import Frame
+
+_WIDTH, _HEIGHT = 320, 240
+_LENGTH = 50
+_TIME = np.linspace(0.0, 1.0, _LENGTH)
+_STILL = np.zeros(_LENGTH)
+
+# The photograph, and the x, y, w, h of the part that is cut out.
+_CUT_OUTS = {
+    "face": ("astronaut", 160, 40, 130, 160),
+    "helmet": ("astronaut", 280, 345, 200, 165),
+    "cup": ("coffee", 165, 15, 255, 290),
+    "cat": ("chelsea", 110, 50, 270, 240),
+}
+
+
+@dataclass(frozen=True)
+class _Scene:
+    attribute: str
+    target: str
+    background: str
+    centre: tuple[Floats, Floats]
+    size: tuple[int, int] = (48, 56)
+    zoom: Floats | float = 1.0
+    camera: tuple[Floats, Floats] = (_STILL, _STILL)
+    light: Floats | float = 1.0
+    pole: tuple[int, int, int, int] | None = None
+    hidden: range = range(0)
+
+    def boxes(self) -> Floats:
+        """Whole pixels, so that the ground truth is exactly what is drawn."""
+        size = np.outer(self.zoom + _STILL, self.size).round()
+        centre = np.column_stack(self.centre) - np.column_stack(self.camera).round()
+        return np.hstack([(centre - size / 2).round(), size])
+
+
+def _wave(turns: float) -> Floats:
+    return np.sin(2 * np.pi * turns * _TIME)
+
+
+_SCENES = {
+    "swerve": _Scene(
+        "motion_change", "face", "rocket", (160 + 80 * _wave(0.8), 120 + 35 * _wave(1.5))
+    ),
+    "pan": _Scene(
+        "camera_motion",
+        "cup",
+        "rocket",
+        (130 + 60 * _TIME, 120 + _STILL),
+        camera=(40 * _wave(1.0), 16 * _wave(2.0)),
+    ),
+    "dusk": _Scene(
+        "illum_change",
+        "helmet",
+        "chelsea",
+        (100 + 120 * _TIME, 110 + 20 * _wave(0.5)),
+        size=(58, 48),
+        light=1 - 0.55 * _wave(0.5),
+    ),
+    "pole": _Scene(
+        "occlusion", "cat", "rocket", (90 + 140 * _TIME, 130 + _STILL), pole=(150, 0, 18, _HEIGHT)
+    ),
+    "approach": _Scene(
+        "size_change", "face", "coffee", (130 + 50 * _TIME, 120 + _STILL), zoom=0.8 + 0.7 * _TIME
+    ),
+    "vanish": _Scene(
+        "occlusion",
+        "cup",
+        "rocket",
+        (np.where(_TIME < 0.45, 70, 190) + 50 * _TIME, np.where(_TIME < 0.45, 80.0, 150.0)),
+        hidden=range(18, 28),
+    ),
+}
+
+
+class Demo(Dataset):
+    title = "Synthetic sequences with exact ground truth, built in"
+    attribute_names: ClassVar[Mapping[str, str]] = Vot.attribute_names
+    synthetic = True
+    total = len(_SCENES)
+
+    def find_names(self) -> list[str]:
+        return list(_SCENES)
+
+    def load(self, name: str) -> Sequence:
+        scene = _SCENES[name]
+        boxes = scene.boxes()
+        absent = np.isin(np.arange(_LENGTH), scene.hidden)
+        affected: Flags = absent if scene.hidden else np.ones(_LENGTH, dtype=bool)
+        if scene.pole:
+            affected = overlap(boxes, np.tile(np.array(scene.pole, float), (_LENGTH, 1))) > 0
+        return Sequence(
+            name,
+            np.where(absent[:, None], np.nan, boxes),
+            lambda: _Rendered(scene),
+            attributes=frozenset({scene.attribute}),
+            frame_attributes={
+                key: affected & (key == scene.attribute) for key in self.attribute_names
+            },
+            absent=absent,
+            frame_size=(_WIDTH, _HEIGHT),
+        )
+
+
+class _Rendered(Frames):
+    def __init__(self, scene: _Scene) -> None:
+        self._scene = scene
+        self._boxes = scene.boxes().astype(int)
+
+    def __len__(self) -> int:
+        return _LENGTH
+
+    def read(self, index: int) -> Frame:
+        scene = self._scene
+        backdrop = _photograph(scene.background)
+        left = (backdrop.shape[1] - _WIDTH) // 2 + round(scene.camera[0][index])
+        top = (backdrop.shape[0] - _HEIGHT) // 2 + round(scene.camera[1][index])
+        frame = backdrop[top : top + _HEIGHT, left : left + _WIDTH].copy()
+        if index not in scene.hidden:
+            source, x, y, w, h = _CUT_OUTS[scene.target]
+            cut_out = _photograph(source)[y : y + h, x : x + w]
+            x, y, w, h = self._boxes[index].tolist()
+            frame[y : y + h, x : x + w] = cv2.resize(cut_out, (w, h), interpolation=cv2.INTER_AREA)
+        if scene.pole:
+            x, y, w, h = scene.pole
+            frame[y : y + h, x : x + w] = _photograph("brick")[:h, :w, None]
+        noise = np.random.default_rng(index).integers(-3, 4, frame.shape)
+        lit = frame * (scene.light + _STILL)[index] + noise
+        return cast(Frame, lit.clip(0, 255).astype(np.uint8))
+
+
+@cache
+def _photograph(name: str) -> Any:
+    from skimage import data  # slow to import, and scoring needs no frames
+
+    return getattr(data, name)()

@@ -1,0 +1,78 @@
+"""Overlap and distance between rows of `x, y, w, h` boxes."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Size = tuple[int, int]
+"""Width and height."""
+
+
+def has_area(boxes: Floats) -> Flags:
+    return np.asarray(np.isfinite(boxes).all(axis=1) & (boxes[:, 2] > 0) & (boxes[:, 3] > 0))
+
+
+def shifted(boxes: Floats, pixels: float) -> Floats:
+    """The same boxes counted from another origin."""
+    return boxes + np.array([pixels, pixels, 0.0, 0.0])
+
+
+def round_half_away(values: Floats) -> Floats:
+    """MATLAB's `round`. NumPy's takes halves to the even neighbour."""
+    return np.asarray(np.sign(values) * np.floor(np.abs(values) + 0.5))
+
+
+def overlap(a: Floats, b: Floats) -> Floats:
+    """Intersection over union, row by row. It is 0 where either row is no box."""
+    # The last pixel is x + w - 1. Keeping OTB's order of operations keeps its last bits.
+    near = np.maximum(a[:, :2], b[:, :2])
+    far = np.minimum(a[:, :2] + a[:, 2:] - 1, b[:, :2] + b[:, 2:] - 1)
+    sides = np.maximum(far - near + 1, 0)
+    shared = sides[:, 0] * sides[:, 1]
+    union = a[:, 2] * a[:, 3] + b[:, 2] * b[:, 3] - shared
+    ratio = np.divide(shared, union, out=np.zeros(len(a)), where=has_area(a) & has_area(b))
+    return np.asarray(np.minimum(ratio, 1.0))
+
+
+def centre_offset(a: Floats, b: Floats) -> Floats:
+    return (a[:, :2] + (a[:, 2:] - 1) / 2) - (b[:, :2] + (b[:, 2:] - 1) / 2)
+
+
+def moved_inside(boxes: Floats, size: Size) -> Floats:
+    """GOT-10k's clipping: the corner moves into the image, then the size is cut to fit."""
+    corner = np.clip(boxes[:, :2], 0, size)
+    return np.hstack([corner, np.clip(boxes[:, 2:], 0, np.array(size) - corner)])
+
+
+def corners_of(boxes: Floats) -> Floats:
+    """N x 4 x 2 corners, clockwise from the top left."""
+    unit_square = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
+    return boxes[:, None, :2] + unit_square * boxes[:, None, 2:]
+
+
+def equal_area_boxes(polygons: Floats) -> Floats:
+    """Each polygon's enclosing box, shrunk about its centre to the polygon's own area."""
+    low, high = polygons.min(axis=1), polygons.max(axis=1)
+    x, y = polygons[..., 0], polygons[..., 1]
+    area = np.abs((x * np.roll(y, -1, axis=1) - y * np.roll(x, -1, axis=1)).sum(axis=1)) / 2
+    with np.errstate(invalid="ignore", divide="ignore"):
+        size = (high - low) * np.sqrt(area / (high - low).prod(axis=1))[:, None]
+    return np.hstack([(low + high - size) / 2, size])
+
+
+def polygon_overlap(boxes: Floats, polygons: Floats, size: Size | None) -> Floats:
+    """VOT's overlap: a box against a rotated region, both cut to the image."""
+    import shapely  # only VOT needs it
+
+    usable = has_area(boxes) & np.isfinite(polygons).all(axis=(1, 2))
+    found = shapely.polygons(corners_of(boxes[usable]))
+    truth = shapely.make_valid(shapely.polygons(polygons[usable]))
+    if size is not None:
+        image = shapely.box(0, 0, *size)
+        found, truth = shapely.intersection(found, image), shapely.intersection(truth, image)
+    shared = shapely.area(shapely.intersection(found, truth))
+    union = shapely.area(found) + shapely.area(truth) - shared
+    overlaps = np.zeros(len(boxes))
+    overlaps[usable] = np.minimum(shared / np.maximum(union, np.finfo(float).tiny), 1.0)
+    return overlaps

@@ -1,0 +1,120 @@
+"""From a tracker spec to a tracker: entry points, `file.py:Class` or `package.module:Class`."""
+
+import importlib
+import importlib.util
+import inspect
+import random
+import sys
+import traceback
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cv2
+import numpy as np
+
+from trackbench.adapters.classes import adapt
+from trackbench.errors import TrackbenchError, UsageError
+from trackbench.files import digest
+from trackbench.specs import Spec, build_options
+from trackbench.tracker import Tracker
+
+
+def installed_trackers() -> dict[str, EntryPoint]:
+    points = entry_points(group="trackbench.trackers")
+    return {point.name: point for point in sorted(points, key=lambda point: point.name)}
+
+
+def tracker_class(name: str) -> type[Tracker]:
+    """Import one tracker, and no other."""
+    try:
+        found = _find(name)
+    except TrackbenchError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise TrackbenchError(f"{name} failed to import:\n{own_traceback(error)}") from error
+    if isinstance(found, type) and issubclass(found, Tracker):
+        return found
+    if isinstance(found, type) and hasattr(found, "init") and hasattr(found, "update"):
+        return adapt(found)
+    raise UsageError(f"{name} is not a class with init(frame, box) and update(frame).")
+
+
+def create_tracker(spec: str, *, seed: int = 0, device: str = "auto") -> Tracker:
+    """Build the tracker that a spec such as `dnf,preset=paper` names.
+
+    This also seeds the global generators of Python, NumPy, OpenCV and torch, which research
+    code draws from.
+    """
+    parsed = Spec.parse(spec)
+    tracker = tracker_class(parsed.name)
+    options = build_options(tracker, parsed)
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    cv2.setRNGSeed(seed)
+    if "torch" in sys.modules:
+        sys.modules["torch"].manual_seed(seed)
+    try:
+        inspect.signature(tracker).bind(options, seed=seed, device=device)
+    except TypeError:
+        raise UsageError(
+            f"{parsed.name}'s constructor must be __init__(self, options=None, *, seed=0, "
+            'device="auto"), and pass these on to super().__init__.'
+        ) from None
+    return tracker(options, seed=seed, device=device)
+
+
+def own_traceback(error: BaseException) -> str:
+    """The traceback without the frames of trackbench and of the import machinery."""
+    report = traceback.TracebackException.from_exception(error)
+    ours = (str(Path(__file__).parent) + "/", "<frozen importlib", importlib.__path__[0])
+    theirs = [frame for frame in report.stack if not frame.filename.startswith(ours)]
+    report.stack = traceback.StackSummary.from_list(theirs or report.stack)
+    return "".join(report.format()).rstrip()
+
+
+def _find(name: str) -> Any:
+    location, _, class_name = name.rpartition(":")
+    if not location:
+        known = installed_trackers()
+        point = known.get(name) or known.get(name.lower())
+        if point is None:
+            raise UsageError(
+                f"There is no tracker {name!r}. Installed: {', '.join(known)}. "
+                "Name your own as my_tracker.py:Class."
+            )
+        return point.load()
+    module = _import_file(Path(location)) if location.endswith(".py") else _import_module(location)
+    if not hasattr(module, class_name):
+        classes = [k for k, v in vars(module).items() if isinstance(v, type) and hasattr(v, "init")]
+        raise UsageError(f"{location} has no class {class_name!r}. It has: {', '.join(classes)}.")
+    return getattr(module, class_name)
+
+
+def _import_module(name: str) -> ModuleType:
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    if importlib.util.find_spec(name.partition(".")[0]) is None:
+        raise UsageError(f"There is no module {name!r}. A file's name must end in .py.")
+    return importlib.import_module(name)
+
+
+def _import_file(path: Path) -> ModuleType:
+    path = path.expanduser().resolve()
+    if not path.is_file():
+        raise UsageError(f"There is no file {path}.")
+    name = f"trackbench_file_{digest(bytes(path) + path.read_bytes())}"
+    if name not in sys.modules:
+        # As when Python runs a script, the file can import its neighbours.
+        if str(path.parent) not in sys.path:
+            sys.path.insert(0, str(path.parent))
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path)
+        try:
+            # Cached bytecode would miss an edit that keeps the file's size and second.
+            exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
