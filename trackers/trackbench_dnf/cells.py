@@ -1,0 +1,63 @@
+"""DNF cells: a classifier on the plane of each pair of weak classifiers (Eqs. 6 to 11)."""
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from trackbench_dnf.arrays import Floats, Integers
+from trackbench_dnf.samples import Samples
+from trackbench_dnf.weak import vote
+
+BOOSTED_PATCHES = 80.0  # what a frame's positives count for in boosted cells, at a rate of 1
+SATURATION = 27.0  # the lead over the margin at which a boosted bin answers +1
+SHARPNESS = 6.0  # turns a score into log odds
+FORGETTING = 0.08  # the share of its counts that a boosted bin loses in an update, at a rate of 1
+
+
+class DnfCells:
+    def __init__(self, *, dimensions: int, bins: int, classifiers: int, margin: float) -> None:
+        self._bins, self._margin = bins, margin
+        self.first, self.second = np.triu_indices(dimensions, 1)  # Eq. 10
+        # Each bin's positives less its negatives.
+        self._lead = np.zeros((len(self.first), bins * bins, classifiers), np.float32)
+        self.answers: Floats = np.zeros_like(self._lead)
+        self.votes: Floats = np.ones((len(self.first), classifiers), np.float32)
+
+    def locate(self, bins: Integers) -> Integers:
+        """Where patches fall, as cells x patches, with the bins of all cells numbered in a row."""
+        bins = bins.astype(np.int16)
+        places: Integers = (bins * self._bins)[self.first]
+        places += bins[self.second]
+        places += np.arange(len(places), dtype=np.int16)[:, None] * self._bins**2
+        return places
+
+    def rebuild(self, places: Integers, samples: Samples) -> None:
+        """The paper's cells: +1 in the union of the bins that pass Eq. 11, and -1 elsewhere."""
+        weights = samples.balanced_weights()
+        balance = self._count(places, np.where(samples.positive, weights, -weights))
+        self._lead = balance * (2 * samples.positive.sum(axis=0, dtype=np.float32))
+        self.answers = np.where(self._lead > self._margin, np.float32(1), np.float32(-1))
+        error = (1 - (self.answers * balance).sum(axis=1)) / 2
+        self.votes = np.maximum(vote(error), 0)
+
+    def boost(self, places: Integers, samples: Samples, scores: Floats, rate: float) -> None:
+        """Add patches to the counts, each weighted by how wrong its present score is."""
+        mistakes = samples.positive - 1 / (1 + np.exp(-SHARPNESS * scores))
+        self._lead *= 1 - FORGETTING * rate
+        self._lead += self._count(places, mistakes * samples.weights * (BOOSTED_PATCHES * rate))
+        np.clip(self._lead, self._margin - SATURATION, self._margin + SATURATION, out=self._lead)
+        self.answers = (self._lead - self._margin) / SATURATION
+
+    def clear(self, slot: int) -> None:
+        """Empty the cells of a weak classifier that has moved to another dimension."""
+        self._lead[(self.first == slot) | (self.second == slot)] = 0
+
+    def _count(self, places: Integers, weights: Floats) -> Floats:
+        """Sum the patches' weights in every bin of every cell, for all classifiers at once."""
+        cells, patches = places.shape
+        rows = places.T.astype(np.int32, order="C").ravel()
+        starts = np.arange(patches + 1, dtype=np.int32) * cells
+        membership = csc_array(
+            (np.ones(len(rows), np.float32), rows, starts), shape=(cells * self._bins**2, patches)
+        )
+        counts: Floats = (membership @ weights).reshape(self._lead.shape)
+        return counts

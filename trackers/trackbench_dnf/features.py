@@ -1,0 +1,121 @@
+"""Patch features (section 3.2.1): EOH, Haar or LBP, each joined with the patch's mean colour.
+
+A kind maps a grey image to a stack of per-pixel responses, which are then averaged over patches.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import cast
+
+import cv2
+import numpy as np
+
+from trackbench_dnf.arrays import Floats, Integers
+from trackbench_dnf.options import DnfOptions
+
+ORIENTATIONS = 8
+CONTRAST_WINDOW = (17, 17)  # pixels over which edge strength is normalised
+CONTRAST_FLOOR = 3.0  # grey levels; keeps the noise of flat areas small
+DARKNESS_FLOOR = 20.0  # grey levels; keeps the hue of dark areas small
+LBP_TOLERANCE = 2.0  # grey levels by which a neighbour must be brighter
+LBP_RING = [(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)]
+
+_ANGLES = np.arange(ORIENTATIONS) * 2 * np.pi / ORIENTATIONS
+# Applied to (gx, gy, magnitude), a row is positive only between its neighbours' orientations.
+_ORIENTATION_BINS = np.array(
+    [[np.cos(angle), np.sin(angle), -np.cos(_ANGLES[1])] for angle in _ANGLES], np.float32
+)
+_STEP, _BAR, _FLAT = np.array([[-1, -1, 0, 1, 1], [-1, -1, 4, -1, -1], [0, 1, 1, 1, 0]], np.float32)
+_HAAR_FILTERS = [(_STEP, _FLAT), (_FLAT, _STEP), (_BAR, _FLAT), (_FLAT, _BAR)]
+
+
+def edge_orientations(grey: Floats) -> Floats:
+    """EOH: the gradient's strength in each of eight directions, over the local contrast."""
+    gx, gy = cv2.Sobel(grey, -1, 1, 0, ksize=1), cv2.Sobel(grey, -1, 0, 1, ksize=1)
+    magnitude = cv2.magnitude(gx, gy)
+    gradient = np.array([gx, gy, magnitude])
+    gradient /= cv2.blur(magnitude, CONTRAST_WINDOW) + CONTRAST_FLOOR
+    strength: Floats = _ORIENTATION_BINS @ gradient.reshape(3, -1)
+    cv2.threshold(strength, 0, 0, cv2.THRESH_TOZERO, dst=strength)
+    return strength.reshape(-1, *grey.shape)
+
+
+def haar_responses(grey: Floats) -> Floats:
+    """Haar: two steps and two bars over the local contrast, split into light and dark."""
+    responses = np.array([cv2.sepFilter2D(grey, -1, *kernels) for kernels in _HAAR_FILTERS])
+    contrast = cv2.blur(cv2.magnitude(responses[0], responses[1]), CONTRAST_WINDOW)
+    responses /= contrast + 8 * CONTRAST_FLOOR
+    halves = np.concatenate([responses, -responses]).reshape(-1, grey.shape[1])
+    cv2.threshold(halves, 0, 0, cv2.THRESH_TOZERO, dst=halves)
+    return halves.reshape(-1, *grey.shape)
+
+
+def binary_patterns(grey: Floats) -> Floats:
+    """LBP: the pattern's eight bits, each set where that neighbour is brighter."""
+    height, width = grey.shape
+    padded = cv2.copyMakeBorder(grey, 2, 2, 2, 2, cv2.BORDER_REPLICATE)
+    centre = grey + LBP_TOLERANCE
+    bits = [padded[2 + 2 * y :, 2 + 2 * x :][:height, :width] > centre for y, x in LBP_RING]
+    return np.array(bits).astype(np.float32)
+
+
+KINDS: dict[str, Callable[[Floats], Floats]] = {
+    "eoh": edge_orientations,
+    "haar": haar_responses,
+    "lbp": binary_patterns,
+}
+
+
+def is_grey(image: Floats) -> bool:
+    """True when the channels differ by no more than compression noise."""
+    return bool(np.ptp(image, axis=2).max() <= 4)
+
+
+def patch_features(image: Floats, kind: str, options: DnfOptions, *, colour: bool) -> Floats:
+    """Describe each patch of a resampled RGB region. Returns dimensions x patches."""
+    grey = cast(Floats, cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
+    small_grey, radius = _halve(grey), options.patch_radius
+    if not colour:
+        planes = [_average(small_grey, radius)]
+    elif options.opponent_colours:
+        planes = _opponent_colours(_average(_halve(image), radius))
+    else:
+        planes = list(_average(_halve(image), radius).transpose(2, 0, 1))
+    planes += [_average(_halve(plane), radius) for plane in KINDS[kind](grey)]
+    if options.two_resolutions:
+        planes += [_average(plane, 2 * radius + 1) for plane in KINDS[kind](small_grey)]
+    return np.array(planes).reshape(len(planes), -1)
+
+
+def _opponent_colours(image: Floats) -> list[Floats]:
+    red, green, blue = cv2.split(image)
+    brightness = (red + green + blue) / 3
+    norm = brightness + DARKNESS_FLOOR
+    return [brightness, (red - green) / norm, ((red + green) / 2 - blue) / norm]
+
+
+def _halve(image: Floats) -> Floats:
+    return cast(Floats, cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+
+
+def _average(image: Floats, radius: int) -> Floats:
+    """Patches are two pixels apart, so a patch of this radius spans as many grid points."""
+    return cast(Floats, cv2.GaussianBlur(image, (radius, radius), 0))
+
+
+@dataclass(frozen=True)
+class Quantiser:
+    """Cuts each dimension into bins that the first frame's patches fill equally."""
+
+    edges: Floats  # dimensions x (bins - 1)
+
+    @classmethod
+    def fit(cls, features: Floats, bins: int) -> "Quantiser":
+        edges = np.quantile(features, np.arange(1, bins) / bins, axis=1)
+        # The offset keeps rounding errors from splitting a run of equal values.
+        return cls((edges.T + 1e-4).astype(np.float32))
+
+    def __call__(self, features: Floats) -> Integers:
+        """Each feature's bin, as dimensions x patches."""
+        above = features[:, None] > self.edges[:, :, None]
+        return cast(Integers, above.view(np.uint8).sum(axis=1, dtype=np.uint8))

@@ -1,0 +1,84 @@
+"""Training patches, labelled for several classifiers at once: the whole box's, then each part's."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from trackbench_dnf.arrays import Floats, Integers, Mask
+from trackbench_dnf.region import PART_SIDE, Grid
+
+WHOLE_BOX = 0
+PARTS = slice(1, None)
+BACKGROUND_PATCHES = 600
+PART_NEGATIVE_WEIGHT = 3.0  # a part must stand out from far more patches than the whole box
+
+
+@dataclass(frozen=True)
+class Samples:
+    bins: Integers  # dimensions x patches
+    positive: Mask  # patches x classifiers
+    weights: Floats  # patches x classifiers; a classifier's positives in one frame sum to 1
+
+    def __len__(self) -> int:
+        return len(self.positive)
+
+    def subset(self, patches: Integers) -> Self:
+        return type(self)(self.bins[:, patches], self.positive[patches], self.weights[patches])
+
+    def joined(self, other: Self) -> Self:
+        return type(self)(
+            np.hstack([self.bins, other.bins]),
+            np.vstack([self.positive, other.positive]),
+            np.vstack([self.weights, other.weights]),
+        )
+
+    def without_outliers(self, scores: Floats) -> Self:
+        """Eq. 13: a patch in the box stays positive only if its confidence exceeds 0.5."""
+        positive = self.positive.copy()
+        positive[:, WHOLE_BOX] &= scores[:, WHOLE_BOX] > 0
+        return replace(self, positive=positive)
+
+    def balanced_weights(self) -> Floats:
+        """Weights that give each classifier's positives one half, and its negatives the other."""
+        positives = self.weights * self.positive
+        negatives = self.weights - positives
+        balanced: Floats = positives / (2 * positives.sum(axis=0) + 1e-9)
+        balanced += negatives / (2 * negatives.sum(axis=0) + 1e-9)
+        return balanced
+
+    def error(self, scores: Floats) -> Floats:
+        """Each classifier's mean of its miss rate and its false alarm rate."""
+        errors: Floats = (self.balanced_weights() * ((scores > 0) != self.positive)).sum(axis=0)
+        return errors
+
+
+class Sampler:
+    """Eq. 12: every patch in the box is positive, and a fixed number around it are negative."""
+
+    def __init__(self, grid: Grid, *, parts: bool, rng: np.random.Generator) -> None:
+        self._grid, self._rng = grid, rng
+        height, width = grid.target_shape
+        inside, total = height * width, height * width + BACKGROUND_PATCHES
+        self._positive = np.zeros((total, 1 + grid.parts * parts), bool)
+        self._positive[:inside, WHOLE_BOX] = True
+        if parts:
+            rows, columns = np.indices((height, width)).reshape(2, -1) // PART_SIDE
+            self._positive[np.arange(inside), 1 + rows * grid.columns + columns] = True
+        count = self._positive.sum(axis=0)
+        weights = np.where(self._positive, 1 / count, 1 / (total - count))
+        weights[:, PARTS] *= np.where(self._positive[:, PARTS], 1, PART_NEGATIVE_WEIGHT)
+        self._weights = weights.astype(np.float32)
+
+    def draw(self, column: int, row: int) -> Integers:
+        """Choose patches for a box whose top left patch lies here in the region."""
+        height, width = self._grid.target_shape
+        in_box = np.zeros(self._grid.shape, bool)
+        in_box[row : row + height, column : column + width] = True
+        around = np.flatnonzero(~in_box)
+        background = self._rng.choice(around, BACKGROUND_PATCHES, len(around) < BACKGROUND_PATCHES)
+        return np.concatenate([np.flatnonzero(in_box), background])
+
+    def label(self, bins: Integers) -> Samples:
+        """Label patches that are in the order of `draw`."""
+        return Samples(bins, self._positive, self._weights)
