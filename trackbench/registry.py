@@ -42,14 +42,14 @@ def tracker_class(name: str) -> type[Tracker]:
 
 
 def create_tracker(spec: str, *, seed: int = 0, device: str = "auto") -> Tracker:
-    """Build the tracker that a spec such as `dnf,preset=paper` names.
-
-    This also seeds the global generators of Python, NumPy, OpenCV and torch, which research
-    code draws from.
-    """
+    """Build the tracker that a spec such as `dnf,preset=paper` names."""
     parsed = Spec.parse(spec)
-    tracker = tracker_class(parsed.name)
-    options = build_options(tracker, parsed)
+    return instantiate(tracker_class(parsed.name), parsed, seed=seed, device=device)
+
+
+def instantiate(tracker: type[Tracker], spec: Spec, *, seed: int, device: str) -> Tracker:
+    """Also seeds the global generators, which research code draws from."""
+    options = build_options(tracker, spec)
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002
     cv2.setRNGSeed(seed)
@@ -59,7 +59,7 @@ def create_tracker(spec: str, *, seed: int = 0, device: str = "auto") -> Tracker
         inspect.signature(tracker).bind(options, seed=seed, device=device)
     except TypeError:
         raise UsageError(
-            f"{parsed.name}'s constructor must be __init__(self, options=None, *, seed=0, "
+            f"{spec.name}'s constructor must be __init__(self, options=None, *, seed=0, "
             'device="auto"), and pass these on to super().__init__.'
         ) from None
     return tracker(options, seed=seed, device=device)

@@ -15,7 +15,7 @@ from trackbench.boxfiles import read_flags
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.files import digest
 from trackbench.frames import Frames, VideoFile
-from trackbench.geometry import Flags, Floats, Size, has_area, shifted
+from trackbench.geometry import Flags, Floats, Size, has_area, overlap, polygon_overlap, shifted
 from trackbench.tracker import Frame
 
 
@@ -30,6 +30,8 @@ class Rules:
     pool_frames: bool = False
     """Weigh sequences by their frames, not equally."""
     clip_boxes: bool = False
+    repair_lost: bool = True
+    """In an imported result, a NaN or empty box takes the box before it."""
     measures: tuple[str, ...] = ("success_auc", "precision_20", "pascal")
     """The table's columns. The first ranks the trackers."""
     eao_lengths: tuple[int, int] | None = None
@@ -100,6 +102,13 @@ class Sequence:
         if not self.has_frames:
             raise TrackbenchError(f"{self.name} has annotations but no frames.")
         return self.frames.read(range(len(self))[index])
+
+    def overlaps(self, boxes: Floats, start: int, frame_size: Size | None) -> Floats:
+        """Of boxes in the dataset's own convention, one a frame from `start` on."""
+        span = slice(start, start + len(boxes))
+        if self.polygons is None:
+            return overlap(boxes, self.ground_truth[span])
+        return polygon_overlap(boxes, self.polygons[span], frame_size)
 
     def truth_digest(self) -> str:
         """Changes with the annotated values, and not with how their file is laid out."""
@@ -174,10 +183,13 @@ class Dataset(ABC):
     def how_to_get(self) -> str:
         return self.instructions.replace("{folder}", str(self.folder))
 
+    def coverage(self, count: int) -> str:
+        return f"{count} of {max(self.total or 0, len(self))}"
+
     def describe(self, count: int) -> str:
         """A heading for scores over `count` sequences, such as "otb100 (33 of 100)"."""
-        total = self.total or len(self)
-        extent = f"{count} of {total}" if count < total else f"{count} sequence{'s' * (count != 1)}"
+        is_partial = count < max(self.total or 0, len(self))
+        extent = self.coverage(count) if is_partial else f"{count} sequence{'s' * (count != 1)}"
         return f"{self.name} ({'synthetic, ' * self.synthetic}{extent})"
 
     @cached_property

@@ -27,6 +27,7 @@ class Got10k(Dataset):
             first_frame="skip",
             pool_frames=True,
             clip_boxes=True,
+            repair_lost=False,
             measures=("ao", "sr_50", "sr_75"),
             withheld=is_test,
         )

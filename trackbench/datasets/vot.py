@@ -38,7 +38,8 @@ class Vot(Dataset):
         super().__init__(name, data_root)
         self.total = _TOTALS.get(name, 60)
         # EAO began in 2015. The two editions before it borrow that year's lengths.
-        self.rules = Rules(eao_lengths=(100, 356) if name >= "vot2017" else (108, 371))
+        lengths = (100, 356) if name >= "vot2017" else (108, 371)
+        self.rules = Rules(repair_lost=False, eao_lengths=lengths)
         self.shares_videos_with = _SAME_NAMES if name in _SAME_NAMES else ()
 
     def find_names(self) -> list[str]:

@@ -88,10 +88,14 @@ class _NetworkTracker(_OpenCvTracker):
         for key, path in files.items():
             setattr(parameters, key, str(path))
         self.weight_files = tuple(files.values())
+        # OpenCV 5 warns on each load about a setting that these trackers make themselves.
+        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
         try:
             return _opencv(name).create(parameters)
         except cv2.error as error:
             raise TrackbenchError(f"OpenCV cannot load {self.options.weights}: {error}") from error
+        finally:
+            cv2.utils.logging.setLogLevel(level)
 
     def _find(self, pattern: str, is_only_file: bool) -> Path:
         weights: Path | None = self.options.weights

@@ -1,0 +1,109 @@
+"""The commands that bring results and data in, and send results out."""
+
+from pathlib import Path
+
+import click
+
+from trackbench.cli import options
+from trackbench.errors import TrackbenchError
+
+
+@click.command("import")
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option("--dataset", required=True, metavar="NAME", help=options.DATASET_HELP)
+@click.option(
+    "--tracker",
+    metavar="NAME",
+    help="The result's name; where PATH holds several trackers, the one to import.",
+)
+@options.together(options.data, options.results)
+@click.option("--overwrite", is_flag=True, help="Replace other results of the same name.")
+def import_(
+    path: Path,
+    dataset: str,
+    tracker: str | None,
+    data: Path | None,
+    results: Path | None,
+    overwrite: bool,
+) -> None:
+    """Read published results from a folder or a zip, and print their scores.
+
+    They may be OTB's .mat files, or text from got10k, pysot, pytracking, VOT or PROST.
+    """
+    from trackbench.benchmarking import write_scores
+    from trackbench.cli.printing import fail_on, print_scores
+    from trackbench.datasets import require_sequences
+    from trackbench.exchange.importing import import_results
+    from trackbench.results.store import Results
+    from trackbench.scoring.finding import evaluate
+    from trackbench.scoring.selection import stored_runs
+
+    place = Results(results).dataset(dataset, data)
+    require_sequences(place.dataset)
+    summary = import_results(path, place, tracker, overwrite=overwrite)
+    if summary.trackers and not place.dataset.rules.withheld:
+        write_scores(place)
+        print_scores(evaluate(place, stored_runs(place, summary.trackers), [], None), None, "table")
+    fail_on(summary.problems)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--dataset", required=True, metavar="NAME", help=options.DATASET_HELP)
+@click.option(
+    "--format",
+    "layout",
+    type=click.Choice(["got10k", "pysot", "pytracking", "otb"]),
+    default="got10k",
+    show_default=True,
+)
+@options.together(options.trackers, options.data, options.results)
+def export(
+    folder: Path,
+    dataset: str,
+    layout: str,
+    trackers: tuple[str, ...],
+    data: Path | None,
+    results: Path | None,
+) -> None:
+    """Write stored results in another toolkit's layout."""
+    from trackbench.datasets import require_sequences
+    from trackbench.exchange import exporting
+    from trackbench.results.store import Results
+    from trackbench.scoring.selection import resolve_tracker, stored_runs
+
+    place = Results(results).dataset(dataset, data)
+    everyone = place.trackers()
+    if not everyone:
+        raise TrackbenchError(f"{place.folder} holds no results.")
+    require_sequences(place.dataset)
+    chosen = [resolve_tracker(spelling, everyone) for spelling in trackers] or everyone
+    for name, runs in stored_runs(place, chosen).items():
+        for path in exporting.export(place, name, runs.keys, layout, folder):
+            click.echo(path)
+
+
+@click.command()
+@click.argument("dataset")
+@options.sequences
+@click.option(
+    "--from",
+    "sources",
+    multiple=True,
+    metavar="URL_OR_PATH",
+    help="A mirror, an archive, or a folder of archives, in place of the known addresses.",
+)
+@options.data
+def fetch(
+    dataset: str, sequences: tuple[str, ...], sources: tuple[str, ...], data: Path | None
+) -> None:
+    """Download OTB or a VOT edition. For other benchmarks, say how to get them."""
+    from trackbench import fetching
+    from trackbench.datasets import open_dataset
+
+    found = open_dataset(dataset, data)
+    if found.synthetic:
+        click.echo(f"{found.name} is built in: there is nothing to fetch.")
+        return
+    found = fetching.fetch(found, list(sequences), sources)
+    click.echo(f"{found.describe(len(found))} is in {found.folder}")

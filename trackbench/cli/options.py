@@ -1,0 +1,119 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from functools import reduce
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from trackbench.scoring.finding import Query
+
+Decorator = Callable[[Any], Any]
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+_PROTOCOL = click.Choice(["ope", "tre", "sre", "reset"], case_sensitive=False)
+_POSITIVE = click.FloatRange(0, min_open=True)
+SPEC_HELP = "NAME[,option=value...]. NAME may be my_tracker.py:Class or package.module:Class."
+DATASET_HELP = "A benchmark's name, or the path of your own folder of sequences."
+
+
+def together(*options: Decorator) -> Decorator:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+data = click.option(
+    "--data",
+    type=_FOLDER,
+    metavar="DIR",
+    help="The data root. [default: TRACKBENCH_DATA or datasets, or the one that a run recorded]",
+)
+results = click.option(
+    "--results",
+    type=_FOLDER,
+    metavar="DIR",
+    help="The output folder. [default: TRACKBENCH_RESULTS or results]",
+)
+sequences = click.option(
+    "--sequence", "sequences", multiple=True, metavar="NAME", help="Only this one. Repeatable."
+)
+datasets = click.option(
+    "--dataset", "datasets", multiple=True, metavar="NAME", help="Only this one. Repeatable."
+)
+trackers = click.option(
+    "--tracker", "trackers", multiple=True, metavar="NAME", help="Only this one. Repeatable."
+)
+protocol = click.option("--protocol", type=_PROTOCOL, help="Only this one.")
+stored = together(datasets, trackers, sequences, protocol, data, results)
+
+seed = click.option("--seed", type=click.IntRange(0, 2**30), default=0, show_default=True)
+device = click.option(
+    "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
+)
+run_settings = together(
+    click.option("--protocol", type=_PROTOCOL, default="ope", show_default=True),
+    seed,
+    click.option(
+        "--repeats",
+        type=click.IntRange(1, 1000),
+        default=1,
+        help="Run this many seeds, from --seed up. A deterministic tracker runs once.",
+    ),
+    device,
+    click.option(
+        "--jobs",
+        "-j",
+        type=click.IntRange(1),
+        help="Worker processes. [default: one a core, and at most two a GPU]",
+    ),
+    click.option(
+        "--threads", type=click.IntRange(1), default=1, show_default=True, help="For each job."
+    ),
+    click.option(
+        "--timeout",
+        type=_POSITIVE,
+        default=300,
+        show_default=True,
+        metavar="SECONDS",
+        help="Fail a sequence when one frame takes this long.",
+    ),
+    click.option(
+        "--memory-limit",
+        type=_POSITIVE,
+        metavar="GB",
+        help="Fail a sequence when its worker takes this much. [default: 80% of the machine]",
+    ),
+    click.option("--cluster", metavar="ADDRESS", help="Send the jobs to this Dask scheduler."),
+    click.option("--overwrite", is_flag=True, help="Replace the stored results of these runs."),
+)
+
+table_format = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "csv", "json", "markdown", "latex"]),
+    default="table",
+    show_default=True,
+)
+scores = together(
+    click.option("--by", type=click.Choice(["sequence", "attribute"]), help="Add a breakdown."),
+    table_format,
+    click.option(
+        "--fail-under",
+        "floors",
+        multiple=True,
+        metavar="[TRACKER=]SCORE",
+        help="Exit with 1 if the ranking score is lower. Repeatable.",
+    ),
+    click.option(
+        "--baseline",
+        metavar="TRACKER",
+        help="Exit with 1 if a tracker is significantly worse than this stored one.",
+    ),
+)
+
+
+def query(**fields: Any) -> "Query":
+    from trackbench.scoring.finding import Query
+
+    return Query(**fields)

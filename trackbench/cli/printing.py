@@ -1,0 +1,47 @@
+"""Printing scores in the chosen format, and ending with the right status."""
+
+import click
+
+from trackbench.errors import TrackbenchError
+from trackbench.messages import note
+from trackbench.reporting.markup import as_latex, as_markdown, print_table
+from trackbench.reporting.rows import as_csv, as_json, comparison_row, score_rows
+from trackbench.reporting.tables import Table, comparison_table, score_tables
+from trackbench.scoring.comparison import Comparison
+from trackbench.scoring.evaluation import Evaluation
+
+_FOR_PROGRAMS = {"csv": as_csv, "json": as_json}
+
+
+def print_scores(evaluations: list[Evaluation], by: str | None, form: str) -> None:
+    if form not in _FOR_PROGRAMS:
+        print_tables([table for each in evaluations for table in score_tables(each, by)], form)
+        return
+    rows = [row for evaluation in evaluations for row in score_rows(evaluation, by)]
+    click.echo(_FOR_PROGRAMS[form](rows), nl=False)
+    for evaluation in evaluations:
+        for remark in evaluation.notes:
+            note(remark)
+
+
+def print_comparison(comparison: Comparison, form: str) -> None:
+    if form in _FOR_PROGRAMS:
+        click.echo(_FOR_PROGRAMS[form]([comparison_row(comparison)]), nl=False)
+    else:
+        print_tables([comparison_table(comparison)], form)
+
+
+def print_tables(tables: list[Table], form: str = "table") -> None:
+    for index, table in enumerate(tables):
+        if index:
+            click.echo()
+        if form == "table":
+            print_table(table)
+        else:
+            click.echo({"markdown": as_markdown, "latex": as_latex}[form](table), nl=False)
+
+
+def fail_on(problems: list[str]) -> None:
+    if problems:
+        heading = [f"{len(problems)} problems:"] * (len(problems) > 1)
+        raise TrackbenchError("\n\n".join([*heading, *problems]))

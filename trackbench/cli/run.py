@@ -1,0 +1,124 @@
+"""The commands that run trackers on datasets."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trackbench.cli import options
+
+
+@click.command()
+@click.option(
+    "--tracker", "specs", multiple=True, required=True, metavar="SPEC", help=options.SPEC_HELP
+)
+@click.option("--dataset", required=True, metavar="NAME", help=options.DATASET_HELP)
+@options.sequences
+@click.option("--name", "names", multiple=True, help="Store each --tracker under this name.")
+@options.together(options.data, options.results, options.run_settings, options.scores)
+def run(
+    specs: tuple[str, ...],
+    dataset: str,
+    sequences: tuple[str, ...],
+    names: tuple[str, ...],
+    data: Path | None,
+    results: Path | None,
+    by: str | None,
+    form: str,
+    floors: tuple[str, ...],
+    baseline: str | None,
+    **settings: Any,
+) -> None:
+    """Track, store the boxes, and print the scores.
+
+    The same command again finishes what is missing or failed, and repeats nothing else.
+    """
+    from trackbench.benchmarking import benchmark, prepared
+    from trackbench.cli.printing import fail_on, print_scores
+    from trackbench.messages import note
+    from trackbench.results.store import Results
+    from trackbench.running.session import RunSettings, named_trackers
+    from trackbench.scoring.finding import evaluate
+    from trackbench.scoring.gates import below_floors, drops_from_baseline, parse_floors
+    from trackbench.scoring.selection import resolve_tracker, stored_runs
+
+    chosen = RunSettings(**settings)
+    trackers = named_trackers(list(specs), list(names))
+    least = parse_floors(floors, list(trackers))
+    place = prepared(Results(results), dataset, data, list(sequences))
+    if baseline:
+        baseline = resolve_tracker(baseline, [*trackers, *place.trackers()])
+    try:
+        done = benchmark(place, trackers, list(sequences), chosen)
+    except KeyboardInterrupt:
+        note("Stopped. Finished runs are stored, and the same command does the rest.")
+        raise SystemExit(1) from None
+    evaluations, problems = done.evaluations, done.problems
+    if baseline and evaluations:
+        stored = stored_runs(place, list(dict.fromkeys([*trackers, baseline])))
+        evaluations = evaluate(place, stored, done.sequences, chosen.protocol)
+        problems += drops_from_baseline(evaluations, baseline)
+    print_scores(evaluations, by, form)
+    fail_on(problems + below_floors(done.evaluations, least))
+
+
+@click.command()
+@click.option("--tracker", "spec", required=True, metavar="SPEC", help=options.SPEC_HELP)
+@click.option("--dataset", required=True, metavar="NAME", help=options.DATASET_HELP)
+@options.sequences
+@click.option(
+    "--search",
+    "searches",
+    multiple=True,
+    metavar="OPTION[=LOW:HIGH|=A,B]",
+    help="An option to search. Repeatable. [default: those that the spec leaves free]",
+)
+@click.option("--trials", type=click.IntRange(1), default=30, show_default=True)
+@click.option(
+    "--holdout",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.5,
+    show_default=True,
+    help="The share of the videos that is kept for the test.",
+)
+@click.option("--test-dataset", metavar="NAME", help="Tune on all of --dataset, and test on this.")
+@options.together(options.data, options.results, options.run_settings)
+def tune(
+    spec: str,
+    dataset: str,
+    sequences: tuple[str, ...],
+    searches: tuple[str, ...],
+    trials: int,
+    holdout: float,
+    test_dataset: str | None,
+    data: Path | None,
+    results: Path | None,
+    **settings: Any,
+) -> None:
+    """Search a tracker's options, and measure the gain on other sequences."""
+    from trackbench import tuning
+    from trackbench.benchmarking import prepared
+    from trackbench.cli.printing import print_comparison
+    from trackbench.results.store import DatasetResults, Results
+    from trackbench.running.session import RunSettings
+    from trackbench.specs import Spec
+
+    chosen, store = RunSettings(**settings), Results(results)
+
+    def split_of(name: str, spellings: list[str]) -> tuning.Split:
+        found = prepared(store, name, data, spellings).dataset
+        return tuning.Split(DatasetResults(store.root / "tuning", found), found.select(spellings))
+
+    whole = split_of(dataset, list(sequences))
+    if test_dataset:
+        splits = whole, split_of(test_dataset, [])
+        tuning.refuse_overlap(*splits)
+    else:
+        splits = tuning.hold_out(whole, holdout, chosen.seed)
+    tuned = tuning.tune(Spec.parse(spec), list(searches), trials, *splits, chosen)
+    if tuned.comparison is None:
+        click.echo("No trial beat the untuned options, so the held-out sequences were not run.")
+    else:
+        click.echo("On the held-out sequences, which the search never saw:")
+        print_comparison(tuned.comparison, "table")
+    click.echo(f"Best spec: {tuned.spec}")

@@ -1,0 +1,1 @@
+"""Results in other toolkits' files: reading them in, and writing ours out."""

@@ -1,0 +1,105 @@
+"""OTB's `.mat` result files: a cell array `results` with one struct for each run."""
+
+import struct
+import zlib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trackbench import limits
+from trackbench.errors import TrackbenchError
+from trackbench.exchange.warps import boxes_from
+from trackbench.geometry import Floats
+
+_HEADER_BYTES = 128
+_COMPRESSED = 15
+_FIELDS = ("res", "type", "transformType", "tmplsize", "startFrame", "fps", "shiftType")
+
+
+class MatRun(NamedTuple):
+    boxes: Floats
+    is_rect: bool
+    start_frame: int | None
+    fps: float | None
+    is_disturbed: bool
+
+
+def read_mat(path: Path) -> list[MatRun]:
+    import h5py
+
+    try:
+        _check_size(path, path.stat().st_size)
+        structs = _read_hdf5(path) if h5py.is_hdf5(path) else _read_classic(path)
+        runs = [_run_from(fields) for fields in structs]
+    except TrackbenchError:
+        raise
+    except Exception as error:  # the two libraries raise all kinds for a damaged file
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise TrackbenchError(f"{path} is not an OTB result file: {cause}") from error
+    if not runs:
+        raise TrackbenchError(f"{path} holds no run.")
+    return runs
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > limits.MAT_BYTES:
+        raise TrackbenchError(f"{path} holds more than the limit of {limits.MAT_BYTES >> 20} MB.")
+
+
+def _read_classic(path: Path) -> list[dict[str, Any]]:
+    from scipy.io import loadmat
+
+    _check_size(path, _expanded_size(path.read_bytes()))
+    results = loadmat(path, simplify_cells=True, variable_names=["results"])["results"]
+    return [results] if isinstance(results, dict) else list(results)
+
+
+def _expanded_size(content: bytes) -> int:
+    """The size of the variables once decompressed, counted only until it passes the limit."""
+    tag = struct.Struct("<II" if content[126:128] == b"IM" else ">II")
+    position, size = _HEADER_BYTES, 0
+    while position + tag.size <= len(content) and size <= limits.MAT_BYTES:
+        kind, length = tag.unpack_from(content, position)
+        body = content[position + tag.size : position + tag.size + length]
+        if kind == _COMPRESSED:
+            body = zlib.decompressobj().decompress(body, limits.MAT_BYTES + 1)
+        position, size = position + tag.size + length, size + len(body)
+    return size
+
+
+def _read_hdf5(path: Path) -> list[dict[str, Any]]:
+    """Version 7.3: cells are references, text is 16-bit numbers, and arrays are transposed."""
+    import h5py
+
+    with h5py.File(path, "r") as file:
+        results = file["results"]
+        groups = [results]
+        if isinstance(results, h5py.Dataset):
+            _check_size(path, results.nbytes * 1000)
+            groups = [file[reference] for reference in results[()].ravel()]
+        arrays = [{key: group[key] for key in _FIELDS if key in group} for group in groups]
+        _check_size(path, sum(array.nbytes for fields in arrays for array in fields.values()))
+
+        def value(array: Any) -> Any:
+            is_text = array.attrs.get("MATLAB_class") == b"char"
+            return "".join(map(chr, array[()].ravel())) if is_text else array[()].T
+
+        return [{key: value(array) for key, array in fields.items()} for fields in arrays]
+
+
+def _run_from(fields: dict[str, Any]) -> MatRun:
+    def scalar(key: str) -> float | None:
+        values = np.ravel(fields.get(key, [])).astype(float)
+        return float(values[0]) if len(values) == 1 and 0 < values[0] < np.inf else None
+
+    # Integer types would wrap around in the arithmetic.
+    rows = np.atleast_2d(np.real(fields["res"]).astype(float))
+    if "type" not in fields and "transformType" in fields:
+        rows = rows.T
+    kind = str(fields.get("type", fields.get("transformType", "rect")))
+    boxes = boxes_from(kind, rows, np.ravel(fields.get("tmplsize", [])).astype(float))
+    start = scalar("startFrame")
+    return MatRun(
+        boxes, kind == "rect", int(start) if start else None, scalar("fps"), "shiftType" in fields
+    )

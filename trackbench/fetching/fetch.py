@@ -1,0 +1,200 @@
+"""Fetching: try each source in turn, check what arrives, and only then move it into place."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from trackbench.archives import archive_stem, is_archive
+from trackbench.datasets import Dataset, open_dataset
+from trackbench.datasets.otb import Otb
+from trackbench.datasets.vot import Vot
+from trackbench.errors import TrackbenchError, UsageError
+from trackbench.fetching.download import UnreachableError, is_url, unpack_from
+from trackbench.fetching.otb import OtbSupplier
+from trackbench.fetching.supplier import Delivery, Supplier
+from trackbench.fetching.vot import VotSupplier
+from trackbench.files import list_folder, write_text
+from trackbench.locks import locked
+from trackbench.messages import listed, note
+
+_MARKER = ".trackbench-fetched"
+"""Makes a folder ours to complete, and lists the sources that were named for it."""
+_STAGING = ".incoming"
+
+
+def fetch_if_needed(dataset: Dataset, spellings: list[str]) -> Dataset:
+    """Complete a folder that is new or that trackbench fetched. Leave a user's own as it is."""
+    supplier = _supplier_for(dataset)
+    if supplier is None:
+        return dataset
+    if (dataset.folder / _MARKER).is_file() or not list_folder(dataset.folder):
+        return fetch(dataset, spellings)
+    if not spellings and 0 < len(dataset) < (dataset.total or 0):
+        note(
+            f"{dataset.folder} holds {dataset.coverage(len(dataset))} sequences. "
+            f"`trackbench fetch {dataset.name} --data {dataset.data_root}` gets the rest."
+        )
+    return dataset
+
+
+def fetch(dataset: Dataset, spellings: list[str], sources: tuple[str, ...] = ()) -> Dataset:
+    """Get the sequences named, or all. Returns the dataset as it now is."""
+    supplier = _supplier_for(dataset)
+    if supplier is None:
+        raise TrackbenchError(f"trackbench cannot download {dataset.name}. {dataset.how_to_get()}")
+    for source in sources:
+        if not is_url(source) and not Path(source).exists():
+            raise UsageError(f"--from {source} is neither an http(s) address nor a file or folder.")
+    wanted = supplier.known_names(spellings)
+    if _missing(supplier, wanted) != []:
+        with locked(dataset.folder):
+            problems = _fetch_from(supplier, wanted, sources)
+        missing = _missing(supplier, wanted)
+        # Archives at hand may hold any part of a benchmark, and so may a VOT description.
+        is_any_part_enough = not spellings and (missing is None or _are_local(sources))
+        if problems if is_any_part_enough else missing:
+            raise TrackbenchError(_what_to_do(dataset, missing, problems))
+    return open_dataset(dataset.name, dataset.data_root)
+
+
+def _supplier_for(dataset: Dataset) -> Supplier | None:
+    if isinstance(dataset, Otb):
+        return OtbSupplier(dataset)
+    return VotSupplier(dataset) if isinstance(dataset, Vot) else None
+
+
+def _are_local(sources: tuple[str, ...]) -> bool:
+    return bool(sources) and not any(map(is_url, sources))
+
+
+def _missing(supplier: Supplier, wanted: list[str] | None) -> list[str] | None:
+    """None if some are missing whose names only a source knows."""
+    if wanted is not None:
+        return [name for name in wanted if not supplier.is_complete(name)]
+    complete = sum(map(supplier.is_complete, supplier.dataset.find_names()))
+    return [] if complete >= (supplier.dataset.total or 0) else None
+
+
+def _sources_to_try(supplier: Supplier, named: tuple[str, ...]) -> list[str]:
+    folder = supplier.dataset.folder
+    marker = folder / _MARKER
+    if not list_folder(folder) and not _are_local(named) and (named or not marker.is_file()):
+        write_text(marker, json.dumps([source for source in named if is_url(source)]))
+    if named:
+        return list(named)
+    mirrors = os.environ.get("TRACKBENCH_MIRRORS")
+    usual = supplier.addresses() if mirrors is None else list(filter(is_url, mirrors.split()))
+    remembered = []
+    with suppress(OSError, ValueError):
+        remembered = json.loads(marker.read_bytes())
+    return list(dict.fromkeys([*remembered, *usual]))
+
+
+def _fetch_from(supplier: Supplier, wanted: list[str] | None, named: tuple[str, ...]) -> list[str]:
+    """Returns what went wrong; nothing, once a source has given all that was asked of it."""
+    problems: list[str] = []
+    for source in _sources_to_try(supplier, named):
+        missing = _missing(supplier, wanted)
+        if missing == []:
+            return []
+        faults = []
+        try:
+            for delivery in _deliveries(supplier, source, missing):
+                faults += _receive(supplier, delivery, missing)
+        except TrackbenchError as error:
+            faults.append(str(error))
+        if not faults and wanted is None and not _are_local(named):
+            return []
+        if faults:
+            note(faults[0] + f" ({len(faults) - 1} more faults at this source)" * (len(faults) > 1))
+        problems += faults[:3]
+    if not problems and not supplier.dataset.find_names():
+        return ["No source held it." if named else "TRACKBENCH_MIRRORS names no address."]
+    return problems
+
+
+def _deliveries(supplier: Supplier, source: str, missing: list[str] | None) -> Iterator[Delivery]:
+    if is_url(source) and not is_archive(source.partition("?")[0]):
+        yield from supplier.deliveries(source, missing)
+        return
+    archives = [source]
+    if Path(source).is_dir():
+        archives = [str(path) for path in list_folder(Path(source)) if is_archive(path.name)]
+    for archive in archives:
+        note(f"{'Fetching' if is_url(archive) else 'Unpacking'} {archive}.")
+        # An archive that has no folder inside is named after its sequence.
+        yield Delivery(None, {archive: archive_stem(Path(archive.partition("?")[0]).name)})
+
+
+def _receive(supplier: Supplier, delivery: Delivery, missing: list[str] | None) -> list[str]:
+    """Unpack, check and install one delivery. Returns its faults."""
+    dataset = supplier.dataset
+    staging = dataset.folder / _STAGING
+    shutil.rmtree(staging, ignore_errors=True)
+    try:
+        for archive, subfolder in delivery.archives.items():
+            unpack_from(archive, staging / "unpacked" / subfolder)
+        staged = open_dataset(dataset.name, staging)
+        staged.folder.mkdir()
+        boxed = {path.parent for path in (staging / "unpacked").rglob("groundtruth*.txt")}
+        for folder in sorted(boxed, reverse=True):
+            if not (staged.folder / folder.name).exists():
+                folder.rename(staged.folder / folder.name)
+        names = delivery.holds or [name for name in staged.names if name in (missing or [name])]
+        return [
+            f"{next(iter(delivery.archives))} is refused: {fault}"
+            for fault in _install(supplier, staged, names)
+        ]
+    except UnreachableError:
+        raise
+    except TrackbenchError as error:
+        return [str(error)]
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _install(supplier: Supplier, staged: Dataset, names: list[str]) -> list[str]:
+    faults, refused = [], set()
+    for name in names:
+        try:
+            if name not in staged.names:
+                raise TrackbenchError(f"It has no ground truth for {name}.")
+            sequence = staged.load(name)
+            sequence.read_frame(0), sequence.read_frame(-1)
+            supplier.check(sequence)
+        except TrackbenchError as error:
+            faults.append(str(error))
+            refused.add(supplier.folder_of(name))
+    for folder in sorted({supplier.folder_of(name) for name in names} - refused):
+        _move_in(staged.folder / folder, supplier.dataset.folder / folder)
+        note(f"Fetched {folder}.")
+    return faults
+
+
+def _move_in(source: Path, target: Path) -> None:
+    """In one step where the target is new. Otherwise add what it lacks, and replace nothing."""
+    if not target.exists():
+        source.rename(target)
+    elif source.is_dir():
+        for child in source.iterdir():
+            _move_in(child, target / child.name)
+
+
+def _what_to_do(dataset: Dataset, missing: list[str] | None, problems: list[str]) -> str:
+    layout = (
+        "<Name>/, with its frames in img/ and groundtruth_rect.txt"
+        if isinstance(dataset, Otb)
+        else "<name>/, with its frames in color/ and groundtruth.txt"
+    )
+    return "\n".join(
+        [
+            f"Could not fetch {listed(missing) if missing else 'all'} of {dataset.name}.",
+            *(f"  {problem}" for problem in problems),
+            "If you have its archives, or know a mirror:",
+            f"  trackbench fetch {dataset.name} --data {dataset.data_root} --from PATH_OR_URL",
+            f"Or put each sequence in {dataset.folder}/{layout}.",
+        ]
+    )

@@ -1,0 +1,32 @@
+"""OTB's spatial robustness evaluation: runs that start from a disturbed first box."""
+
+import numpy as np
+
+from trackbench.geometry import Size, round_half_away
+from trackbench.tracker import Box
+
+_SHIFTS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
+_CORNERS = {"topLeft": (-1, -1), "topRight": (1, -1), "bottomLeft": (-1, 1), "bottomRight": (1, 1)}
+_SCALES = {"scale_8": 0.8, "scale_9": 0.9, "scale_11": 1.1, "scale_12": 1.2}
+DISTURBANCES = (*_SHIFTS, *_CORNERS, *_SCALES)
+"""Under the toolkit's names, in its order."""
+
+
+def disturbed(box: Box, disturbance: str, frame_size: Size) -> Box:
+    # The toolkit rounds 1-based values, and halves round away from zero.
+    corner, size = np.array(box[:2]) + 1.0, np.array(box[2:], dtype=float)
+    if disturbance in _SHIFTS:
+        corner += np.array(_SHIFTS[disturbance]) * np.ceil(0.1 * size)
+    elif disturbance in _CORNERS:
+        pulls_far_side = np.array(_CORNERS[disturbance]) > 0
+        last = corner + size - 1
+        last = np.where(pulls_far_side, round_half_away(last + 0.1 * size), last)
+        corner = np.where(pulls_far_side, corner, round_half_away(corner - 0.1 * size))
+        size = last - corner + 1
+    else:
+        scaled = _SCALES[disturbance] * size
+        corner, size = round_half_away(corner + size / 2 - scaled / 2), round_half_away(scaled)
+    # As in the toolkit, a box past the top or left edge is moved, and past the others it is cut.
+    corner = np.clip(corner, 1, frame_size)
+    size = np.clip(size, 1, np.array(frame_size) - corner + 1)
+    return Box(*(corner - 1).tolist(), *size.tolist())

@@ -1,0 +1,23 @@
+"""OTB's temporal robustness evaluation: runs that start all along the sequence."""
+
+import numpy as np
+
+from trackbench.datasets import Rules, Sequence
+
+RUNS = 20
+_SHORTEST_RUN = 20
+
+
+def start_frames(sequence: Sequence, rules: Rules) -> list[int]:
+    """Twenty frame indices, or fewer where the sequence is too short for them to differ."""
+    if sequence.tre_starts:
+        return list(sequence.tre_starts)
+    usable = sequence.annotated.copy()
+    if rules.unannotated == "otb":
+        usable &= (sequence.ground_truth > 0).all(axis=1)
+    usable[max(len(sequence) - _SHORTEST_RUN + 1, 0) :] = False
+    candidates = np.flatnonzero(usable).tolist()
+    if not candidates:
+        return [0]
+    picks = {step * len(candidates) // (RUNS - 1) for step in range(RUNS - 1)}
+    return [candidates[pick] for pick in sorted(picks | {len(candidates) - 1})]

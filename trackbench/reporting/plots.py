@@ -1,0 +1,213 @@
+"""Figures of a whole dataset: curves, attributes and speed."""
+
+import math
+import textwrap
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from trackbench.geometry import Floats
+from trackbench.messages import counted
+from trackbench.reporting.rows import flags_of
+from trackbench.reporting.style import Styles, label
+from trackbench.reporting.tables import attribute_title, number, with_interval
+from trackbench.scoring.evaluation import Evaluation, TrackerScores
+from trackbench.scoring.measures import MEASURES, Measure
+from trackbench.scoring.statistics import FEWEST_SEQUENCES
+from trackbench.scoring.tallies import DISTANCE_THRESHOLDS, OVERLAP_THRESHOLDS, RELATIVE_THRESHOLDS
+
+FigureMakers = dict[str, Callable[[], Figure]]
+
+
+class _Curve(NamedTuple):
+    title: str
+    points: Measure
+    ranked_by: Measure
+    x: Floats
+    x_label: str
+    y_label: str
+
+
+def _curves(evaluation: Evaluation) -> dict[str, _Curve]:
+    if evaluation.protocol.resets:
+        low, high = evaluation.eao_lengths
+        eao, lengths = MEASURES["eao"], np.arange(low, high + 1.0)
+        return {"eao": _Curve("Expected overlap", eao, eao, lengths, "Run length", "Overlap")}
+    success = MEASURES["success_auc"]
+    curves = {
+        "success": _Curve(
+            "Success",
+            success,
+            evaluation.headline if evaluation.headline.name == "ao" else success,
+            OVERLAP_THRESHOLDS,
+            "Overlap threshold",
+            "Success rate",
+        ),
+        "precision": _Curve(
+            "Precision",
+            MEASURES["precision_auc"],
+            MEASURES["precision_20"],
+            DISTANCE_THRESHOLDS,
+            "Location error threshold (pixels)",
+            "Precision",
+        ),
+    }
+    normalised = MEASURES["norm_precision"]
+    if normalised in evaluation.measures:
+        curves["norm_precision"] = _Curve(
+            "Normalised precision",
+            Measure(normalised.name, normalised.title, normalised.count),
+            normalised,
+            RELATIVE_THRESHOLDS,
+            "Location error threshold (target sizes)",
+            "Normalised precision",
+        )
+    return curves
+
+
+def overall_figures(evaluation: Evaluation, styles: Styles) -> FigureMakers:
+    figures: FigureMakers = {
+        name: partial(_curve_figure, evaluation, styles, curve)
+        for name, curve in _curves(evaluation).items()
+    }
+    if _timed(evaluation):
+        figures["speed"] = partial(_speed_figure, evaluation, styles)
+    if evaluation.attributes:
+        figures["attributes"] = partial(_heat_map, evaluation)
+    return figures
+
+
+def attribute_figures(evaluation: Evaluation, styles: Styles) -> FigureMakers:
+    """The leading curve for each attribute that at least two sequences have."""
+    name, curve = next(iter(_curves(evaluation).items()))
+    return {
+        f"{name}_{attribute}": partial(_curve_figure, evaluation, styles, curve, attribute)
+        for attribute, members in evaluation.attributes.items()
+        if members.sum() >= 2
+    }
+
+
+def _figure_with_legend(entries: list[str]) -> tuple[Figure, Axes]:
+    """The legend stands beside the axes, so that it hides no curve however long it grows."""
+    width = 5.3 + 0.064 * max(map(len, entries))
+    figure = Figure((width, max(3.9, 1.0 + 0.19 * len(entries))), layout="constrained")
+    axes = figure.add_subplot()
+    axes.grid(True)
+    axes.set_axisbelow(True)
+    return figure, axes
+
+
+def _entry(evaluation: Evaluation, tracker: TrackerScores, rank: int, score: str) -> str:
+    flags = flags_of(tracker, set(evaluation.sequences))
+    return f"{rank}. {label(tracker.name)}  {score}" + f" ({flags})" * bool(flags)
+
+
+def _interval_caption(measure: Measure, sequences: int) -> str:
+    has_interval = sequences >= FEWEST_SEQUENCES
+    return f"{measure.title} " + ("[95% interval]" if has_interval else "(too few for an interval)")
+
+
+def _curve_figure(
+    evaluation: Evaluation, styles: Styles, curve: _Curve, attribute: str | None = None
+) -> Figure:
+    measure = curve.ranked_by
+    trackers = evaluation.ranked(measure, attribute)
+    scores = [evaluation.ratio(tracker, measure, attribute) for tracker in trackers]
+    entries = [
+        _entry(evaluation, tracker, rank, with_interval(score, measure))
+        for rank, (tracker, score) in enumerate(zip(trackers, scores, strict=True), 1)
+    ]
+    figure, axes = _figure_with_legend(entries)
+    spacing = max(len(curve.x) // 5, 1)
+    for rank, (tracker, entry) in enumerate(zip(trackers, entries, strict=True)):
+        style = styles[tracker.name]
+        points = evaluation.ratio(tracker, curve.points, attribute)
+        if (band := points.band()) is not None:
+            faint = min(0.13, 0.4 / len(trackers))
+            axes.fill_between(curve.x, *band, color=style.colour, alpha=faint, linewidth=0)
+        axes.plot(
+            curve.x,
+            points.curve(),
+            label=entry,
+            linewidth=1.7 if len(trackers) < 10 else 1.2,
+            marker=style.marker,
+            markersize=3.5,
+            markevery=(rank % spacing, spacing),
+            zorder=3 - rank / len(trackers),
+            **style.line,
+        )
+    subject = curve.title
+    if attribute is not None:
+        count = counted(len(scores[0]), "sequence")
+        subject += f" under {attribute_title(evaluation, attribute)}, {count}"
+    axes.set(xlabel=curve.x_label, ylabel=curve.y_label, ylim=(0, 1.01))
+    axes.margins(x=0)
+    axes.set_title(f"{subject}\n{label(evaluation.title)}", loc="left")
+    caption = _interval_caption(measure, len(scores[0]))
+    axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), title=caption, alignment="left")
+    return figure
+
+
+def _timed(evaluation: Evaluation) -> dict[str, float]:
+    speeds = {t.name: evaluation.ratio(t, MEASURES["fps"]).value() for t in evaluation.trackers}
+    return {name: fps for name, fps in speeds.items() if fps > 0}
+
+
+def _speed_figure(evaluation: Evaluation, styles: Styles) -> Figure:
+    measure, speeds = evaluation.headline, _timed(evaluation)
+    ranked = [(n, t) for n, t in enumerate(evaluation.trackers, 1) if t.name in speeds]
+    entries = [_entry(evaluation, t, rank, f"{speeds[t.name]:.1f} fps") for rank, t in ranked]
+    figure, axes = _figure_with_legend(entries)
+    by_hardware: dict[str, list[str]] = {}
+    for (rank, tracker), entry in zip(ranked, entries, strict=True):
+        style, score = styles[tracker.name], evaluation.ratio(tracker, measure)
+        point = speeds[tracker.name], score.value()
+        is_foreign = bool(tracker.provenance.imported_from)
+        if interval := score.interval():
+            axes.vlines(point[0], *interval, color=style.colour, linewidth=1)
+        face = "white" if is_foreign else style.colour
+        axes.plot(*point, style.marker, color=style.colour, markerfacecolor=face, label=entry)
+        axes.annotate(str(rank), point, (5, 3), textcoords="offset points")
+        hardware = "their authors' machines (hollow)" if is_foreign else tracker.provenance.hardware
+        by_hardware.setdefault(hardware, []).append(str(rank))
+    timed_on = "; ".join(f"{', '.join(ranks)} on {name}" for name, ranks in by_hardware.items())
+    axes.set(xscale="log", ylabel=_interval_caption(measure, len(evaluation.sequences)))
+    axes.set_xlim(min(speeds.values()) / 2, max(speeds.values()) * 2)
+    decades = math.log10(max(speeds.values()) / min(speeds.values()))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 2.5 else (1,)))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.set_xlabel("\n".join(["Frames per second", *textwrap.wrap(f"Timed: {timed_on}", 64)]))
+    axes.set_title(f"Accuracy against speed\n{label(evaluation.title)}", loc="left")
+    axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1))
+    return figure
+
+
+def _heat_map(evaluation: Evaluation) -> Figure:
+    measure, trackers = evaluation.headline, evaluation.trackers
+    groups = [None, *evaluation.attributes]
+    scores = np.array([[evaluation.ratio(t, measure, g).value() for g in groups] for t in trackers])
+    names = [label(tracker.name) for tracker in trackers]
+    width = max(1.6 + 0.07 * max(map(len, names)) + 0.55 * len(groups), 6.0)
+    figure = Figure((width, 2.0 + 0.3 * len(trackers)), layout="constrained")
+    axes = figure.add_subplot()
+    image = axes.imshow(scores, cmap="cividis", aspect="auto")
+    for (row, column), score in np.ndenumerate(scores):
+        ink = "black" if image.norm(score) > 0.55 else "white"
+        axes.text(column, row, number(score, measure), ha="center", va="center", color=ink, size=8)
+    headings = [f"all ({len(evaluation.sequences)})"] + [
+        f"{evaluation.dataset.attribute_names.get(attribute, attribute)} ({members.sum()})"
+        for attribute, members in evaluation.attributes.items()
+    ]
+    axes.set_xticks(range(len(groups)), headings, rotation=35, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(names)), names)
+    axes.spines[:].set_visible(False)
+    axes.set_title(
+        f"{measure.title} by attribute (sequences)\n{label(evaluation.title)}", loc="left"
+    )
+    return figure

@@ -1,0 +1,165 @@
+"""Scores as rows of numbers, for CSV, JSON and DataFrames."""
+
+import csv
+import io
+import json
+import math
+from typing import Any
+
+import numpy as np
+
+from trackbench.errors import UsageError
+from trackbench.scoring.comparison import Comparison
+from trackbench.scoring.evaluation import Evaluation, TrackerScores
+from trackbench.scoring.measures import MEASURES, Measure, available_measures
+from trackbench.scoring.statistics import FEWEST_SEQUENCES
+
+Row = dict[str, Any]
+
+_FIRST_COLUMNS = (
+    "dataset",
+    "tracker",
+    "sequence",
+    "frames",
+    "success_auc",
+    "precision_20",
+    "pascal",
+    "mean_distance",
+    "fps",
+    "protocol",
+)
+_ALWAYS = (*_FIRST_COLUMNS, "precision_auc", "norm_precision")
+
+
+def shown_measures(evaluation: Evaluation) -> list[Measure]:
+    """The benchmark's own, then the others that every table has."""
+    extra = ["fps"] if evaluation.protocol.resets else ["precision_auc", "mean_distance", "fps"]
+    return list(dict.fromkeys([*evaluation.measures, *(MEASURES[name] for name in extra)]))
+
+
+def score_rows(evaluation: Evaluation, by: str | None = None) -> list[Row]:
+    """An ALL row for each tracker, best first. `by` adds a row for each sequence or attribute."""
+    if by not in (None, "sequence", "attribute"):
+        raise UsageError(f"Scores go by sequence or by attribute, not by {by!r}.")
+    measures = [
+        measure
+        for measure in available_measures(evaluation.protocol)
+        if measure.name in _ALWAYS or measure in evaluation.measures
+    ]
+    rows = []
+    for rank, tracker in enumerate(evaluation.trackers, 1):
+        overall = _group_row(evaluation, tracker, measures, None)
+        is_tested = len(evaluation.sequences) >= FEWEST_SEQUENCES
+        tied = "; ".join(evaluation.ties[tracker.name]) if is_tested else ""
+        rows.append(overall | {"rank": rank, "tied_with": tied})
+        if by == "sequence":
+            rows += _sequence_rows(evaluation, tracker, measures)
+        elif by == "attribute":
+            rows += [_group_row(evaluation, tracker, measures, a) for a in evaluation.attributes]
+    return rows
+
+
+def comparison_row(comparison: Comparison) -> Row:
+    low, high = comparison.difference.interval or (math.nan, math.nan)
+    return {
+        "dataset": comparison.title,
+        "measure": comparison.measure.name,
+        "a": comparison.a,
+        "b": comparison.b,
+        "score_a": comparison.score_a,
+        "score_b": comparison.score_b,
+        "difference": comparison.difference.value,
+        "difference_low": low,
+        "difference_high": high,
+        "p_value": comparison.difference.p_value,
+        "sequences": len(comparison.by_sequence),
+        "wins": comparison.wins,
+        "losses": comparison.losses,
+        "verdict": comparison.verdict,
+    }
+
+
+def columns_of(rows: list[Row]) -> list[str]:
+    return list(dict.fromkeys(column for row in rows for column in row) or _FIRST_COLUMNS)
+
+
+def as_csv(rows: list[Row]) -> str:
+    columns = columns_of(rows)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_csv_cell(row.get(column)) for column in columns] for row in rows)
+    return text.getvalue()
+
+
+def as_json(rows: list[Row]) -> str:
+    columns = columns_of(rows)
+    plain = [{column: _json_value(row.get(column)) for column in columns} for row in rows]
+    return json.dumps(plain, indent=1) + "\n"
+
+
+def flags_of(tracker: TrackerScores, sequences: set[str]) -> str:
+    counts = {flag: len(sequences.intersection(names)) for flag, names in tracker.flagged.items()}
+    return "; ".join(
+        flag if len(sequences) == 1 else f"{flag}: {count}"
+        for flag, count in counts.items()
+        if count
+    )
+
+
+def _heading(evaluation: Evaluation, tracker: TrackerScores, group: str, frames: int) -> Row:
+    return dict.fromkeys(_FIRST_COLUMNS, math.nan) | {
+        "dataset": evaluation.dataset.name,
+        "tracker": tracker.name,
+        "sequence": group,
+        "frames": frames,
+        "protocol": evaluation.protocol.name,
+        "coverage": evaluation.dataset.coverage(len(evaluation.sequences)),
+        "repeats": tracker.repeats,
+    }
+
+
+def _group_row(
+    evaluation: Evaluation, tracker: TrackerScores, measures: list[Measure], attribute: str | None
+) -> Row:
+    members = np.arange(len(evaluation.sequences))
+    if attribute is not None:
+        members = members[evaluation.attributes[attribute]]
+    frames = sum(evaluation.lengths[index] for index in members)
+    row = _heading(evaluation, tracker, attribute or "ALL", frames)
+    row["sequences"] = len(members)
+    ratios = {measure.name: evaluation.ratio(tracker, measure, attribute) for measure in measures}
+    row |= {name: ratio.value() for name, ratio in ratios.items()}
+    for measure in evaluation.measures:
+        low, high = ratios[measure.name].interval() or (math.nan, math.nan)
+        row |= {f"{measure.name}_low": low, f"{measure.name}_high": high}
+    row["seed_spread"] = ratios[evaluation.headline.name].seed_spread()
+    row["flags"] = flags_of(tracker, {evaluation.sequences[index] for index in members})
+    return row
+
+
+def _sequence_rows(
+    evaluation: Evaluation, tracker: TrackerScores, measures: list[Measure]
+) -> list[Row]:
+    scores = {m.name: evaluation.ratio(tracker, m).by_sequence().tolist() for m in measures}
+    flagged = set().union(*tracker.flagged.values())
+    return [
+        _heading(evaluation, tracker, name, evaluation.lengths[index])
+        | {measure: values[index] for measure, values in scores.items()}
+        | {"sequences": 1, "flags": flags_of(tracker, {name}) if name in flagged else ""}
+        for index, name in enumerate(evaluation.sequences)
+    ]
+
+
+def _json_value(value: Any) -> Any:
+    if isinstance(value, float):
+        return round(value, 6) if math.isfinite(value) else None
+    return value
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return f"{value:.6f}" if math.isfinite(value) else ""
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"  # or a spreadsheet would run it as a formula
+    return value

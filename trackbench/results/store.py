@@ -1,0 +1,175 @@
+"""The results folder: where each run lies, which data it belongs to, and who may write."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from trackbench.datasets import Dataset, Sequence, open_dataset
+from trackbench.errors import TrackbenchError, UsageError
+from trackbench.files import list_folder, safe_name
+from trackbench.locks import locked
+from trackbench.messages import note
+from trackbench.protocols import PROTOCOLS
+from trackbench.results import format as stored
+from trackbench.results.run import Record, Run, RunKey
+
+_MANIFEST = "dataset.json"
+_OWN_FILES = (_MANIFEST, "plots", "scores.csv", "report.html", "colours.json", "tuning")
+
+
+def _folder_name(name: str) -> str:
+    safe = safe_name(name)
+    return f"%{ord(safe[0]):02X}{safe[1:]}" if safe.lower() in _OWN_FILES else safe
+
+
+def _has_frames(dataset: Dataset) -> bool:
+    try:
+        return any(sequence.has_frames for sequence in dataset)
+    except TrackbenchError:  # it has frames, and a fault that the run will name
+        return True
+
+
+class Results:
+    """One results folder, which holds any number of datasets."""
+
+    def __init__(self, root: str | Path | None = None) -> None:
+        self.root = Path(root or os.environ.get("TRACKBENCH_RESULTS") or "results").expanduser()
+
+    def dataset(
+        self, spec: str | Path, data_root: str | Path | None = None, *, prefer_frames: bool = False
+    ) -> "DatasetResults":
+        """Without `data_root`, the default or recorded root that holds most of the dataset.
+
+        With `prefer_frames`, which is for running, the default root counts whenever it has frames.
+        """
+        own_folder = self._manifest(str(spec)).get("folder")
+        dataset = open_dataset(Path(str(own_folder)) if own_folder else spec, data_root)
+        recorded = DatasetResults(self.root, dataset).recorded_datasets()
+        if data_root is None and recorded and prefer_frames:
+            dataset = next(filter(_has_frames, [dataset, *recorded]), dataset)
+        elif data_root is None and recorded:
+            dataset = max([*recorded, dataset], key=len)
+        return DatasetResults(self.root, dataset)
+
+    def dataset_names(self) -> list[str]:
+        manifests = [folder / _MANIFEST for folder in list_folder(self.root)]
+        return [stored.read_versioned(path)["name"] for path in manifests if path.is_file()]
+
+    def _manifest(self, name: str) -> dict[str, object]:
+        path = self.root / _folder_name(name) / _MANIFEST
+        return stored.read_versioned(path) if path.is_file() else {}
+
+
+class DatasetResults:
+    """Every tracker's runs on one dataset."""
+
+    def __init__(self, root: Path, dataset: Dataset) -> None:
+        self.root = root
+        self.dataset = dataset
+        self.folder = root / _folder_name(dataset.stored_as)
+        self._manifest = self.folder / _MANIFEST
+
+    def recorded_datasets(self) -> list[Dataset]:
+        """The dataset under each data root that it was run or imported from, the latest first."""
+        if not self._manifest.is_file() or self._own_folder:
+            return []
+        roots = stored.read_versioned(self._manifest)["data_roots"]
+        return [open_dataset(self.dataset.spec, root) for root in roots]
+
+    def with_frames(self, name: str) -> Sequence | None:
+        """The sequence from any known data root that has its frames."""
+        for dataset in (self.dataset, *self.recorded_datasets()):
+            with suppress(TrackbenchError):
+                if dataset.match(name) and (sequence := dataset.load(name)).has_frames:
+                    return sequence
+        return None
+
+    def tracker_folder(self, tracker: str) -> Path:
+        return self.folder / _folder_name(tracker)
+
+    def record_path(self, tracker: str, key: RunKey) -> Path:
+        number = key.repeat * PROTOCOLS[key.protocol].most_runs + key.variant + 1
+        stem = safe_name(key.sequence)
+        if key.protocol == "ope" and number == 1:
+            return self.tracker_folder(tracker) / f"{stem}.json"
+        return self.tracker_folder(tracker) / key.protocol / f"{stem}_{number:03d}.json"
+
+    def trackers(self) -> list[str]:
+        names = []
+        for folder in list_folder(self.folder):
+            damage = None
+            for path in self._record_paths(folder):
+                try:
+                    names.append(stored.read_record(path).tracker)
+                except stored.DamagedResultError as error:
+                    damage = error
+                    continue
+                if self.tracker_folder(names[-1]) != folder:
+                    names[-1] = folder.name  # the user renamed or copied the folder
+                break
+            else:
+                if damage:
+                    raise damage
+                if any(folder.glob("*.txt")):
+                    note(
+                        f"{folder} has boxes but no records. `trackbench import` reads such files."
+                    )
+        return names
+
+    def records(self, tracker: str, *, skip_damaged: bool = False) -> Iterator[Record]:
+        for path in self._record_paths(self.tracker_folder(tracker)):
+            try:
+                yield stored.read_record(path)
+            except stored.DamagedResultError:
+                if not skip_damaged:
+                    raise
+
+    def read(self, tracker: str, key: RunKey) -> Run:
+        return stored.read_run(self.record_path(tracker, key))
+
+    def read_if_whole(self, tracker: str, key: RunKey) -> Run | None:
+        try:
+            return self.read(tracker, key)
+        except stored.DamagedResultError:
+            return None
+
+    def write(self, run: Run) -> None:
+        stored.write_run(self.record_path(run.record.tracker, run.record.key), run)
+
+    def remove(self, tracker: str, key: RunKey) -> None:
+        stored.remove_run(self.record_path(tracker, key))
+
+    @contextmanager
+    def writing(self, trackers: Iterable[str]) -> Iterator[None]:
+        """Hold these trackers' results against other writers, and record where the data is."""
+        with ExitStack() as held:
+            with locked(self.folder):
+                self._record_data_root()
+            for tracker in sorted(trackers):  # one order for all, so that no two deadlock
+                folder = self.tracker_folder(tracker)
+                held.enter_context(locked(folder))
+                for abandoned in folder.rglob(".draft-*"):
+                    abandoned.unlink()
+            yield
+
+    @property
+    def _own_folder(self) -> str | None:
+        return self.dataset.spec if self.dataset.spec != self.dataset.name else None
+
+    def _record_data_root(self) -> None:
+        old = stored.read_versioned(self._manifest) if self._manifest.is_file() else {}
+        earlier = old.get("folder")
+        if earlier and Path(earlier).is_dir() and not self.dataset.folder.samefile(earlier):
+            raise UsageError(
+                f"{self.folder} holds the results for another folder of that name, {earlier}. "
+                "Pass another --results."
+            )
+        roots = list(dict.fromkeys([str(self.dataset.data_root), *old.get("data_roots", [])]))
+        manifest = {"name": self.dataset.stored_as, "folder": self._own_folder, "data_roots": roots}
+        stored.write_versioned(self._manifest, manifest)
+
+    @staticmethod
+    def _record_paths(folder: Path) -> Iterator[Path]:
+        for place in (folder, *(folder / name for name in PROTOCOLS)):
+            yield from (path for path in list_folder(place) if path.suffix == ".json")

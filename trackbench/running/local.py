@@ -1,0 +1,85 @@
+"""Running jobs on this machine."""
+
+import queue
+import threading
+from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from typing import Protocol
+
+from trackbench.running.job import Job, TrackerSetup
+from trackbench.running.machine import core_count, default_workers, gpu_for
+from trackbench.running.worker import CancelledError, Description, Guards, Outcome, Worker
+
+OnProgress = Callable[[Job, int], None]
+Outcomes = Generator[tuple[Job, Outcome], None, None]
+
+
+class Executor(Protocol):
+    def describe(self, setup: TrackerSetup) -> Description: ...
+
+    def run(self, jobs: list[Job], on_progress: OnProgress) -> Outcomes:
+        """Start the jobs in order, and yield each as it ends. Closing this stops the rest."""
+
+    def close(self) -> None: ...
+
+
+class LocalExecutor:
+    """A thread for each worker process. The threads only wait; the processes compute."""
+
+    def __init__(self, workers: int | None, guards: Guards) -> None:
+        self._workers = workers
+        self._guards = guards
+        self._gpus = 0
+
+    def describe(self, setup: TrackerSetup) -> Description:
+        with closing(Worker(self._guards)) as worker:
+            description = worker.describe(setup)
+        # A user who names one GPU keeps to it.
+        self._gpus = max(self._gpus, min(description.gpus, 1 if ":" in setup.device else 10**6))
+        return description
+
+    def run(self, jobs: list[Job], on_progress: OnProgress) -> Outcomes:
+        threads = max(job.tracker.threads for job in jobs)
+        workers = min(self._workers or default_workers(threads, self._gpus), len(jobs))
+        # With every core busy, a decoding thread gains nothing, and its time would count as the
+        # tracker's.
+        decode_ahead = self._gpus > 0 or core_count() > workers * threads
+        waiting: queue.SimpleQueue[Job] = queue.SimpleQueue()
+        for job in jobs:
+            waiting.put(job)
+        finished: queue.SimpleQueue[tuple[Job, Outcome] | Exception] = queue.SimpleQueue()
+        stop = threading.Event()
+
+        def run_one(worker: Worker, job: Job) -> Outcome:
+            def report(frames: int) -> None:
+                if stop.is_set():
+                    raise CancelledError
+                on_progress(job, frames)
+
+            return worker.run(job, decode_ahead=decode_ahead, on_progress=report)
+
+        def serve(slot: int) -> None:
+            worker = Worker(self._guards, environment=gpu_for(slot, self._gpus))
+            try:
+                with closing(worker), suppress(queue.Empty, CancelledError):
+                    while not stop.is_set():
+                        job = waiting.get_nowait()
+                        finished.put((job, run_one(worker, job)))
+            except Exception as error:
+                finished.put(error)
+
+        with ThreadPoolExecutor(workers) as pool:
+            try:
+                for slot in range(workers):
+                    pool.submit(serve, slot)
+                for _ in jobs:
+                    result = finished.get()
+                    if isinstance(result, Exception):
+                        raise result
+                    yield result
+            finally:
+                stop.set()
+
+    def close(self) -> None:
+        """Nothing outlives `run`."""

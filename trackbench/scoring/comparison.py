@@ -1,0 +1,84 @@
+"""Is one tracker better than another?"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from trackbench.messages import counted
+from trackbench.scoring.evaluation import Evaluation
+from trackbench.scoring.measures import Measure
+from trackbench.scoring.statistics import FEWEST_SEQUENCES, Difference, paired_difference
+
+BETTER, WORSE, CANNOT_TELL = "better", "worse", "can't tell"
+_EQUAL_WITHIN = 1e-9
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Tracker `a` against `b`, over the same sequences."""
+
+    title: str
+    measure: Measure
+    a: str
+    b: str
+    score_a: float
+    score_b: float
+    difference: Difference
+    by_sequence: dict[str, tuple[float, float]]
+    """Both scores, on the sequences that differ most first."""
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, evaluation: Evaluation, a: str, b: str, measure: Measure) -> "Comparison":
+        first, second = (evaluation.ratio(evaluation.tracker(name), measure) for name in (a, b))
+        scores = np.column_stack([first.by_sequence(), second.by_sequence()])
+        order = np.argsort(-np.abs(scores[:, 0] - scores[:, 1]), kind="stable")
+        return cls(
+            evaluation.title,
+            measure,
+            a,
+            b,
+            first.value(),
+            second.value(),
+            paired_difference(first, second),
+            {evaluation.sequences[i]: (float(scores[i, 0]), float(scores[i, 1])) for i in order},
+            tuple(evaluation.notes),
+        )
+
+    @property
+    def wins(self) -> int:
+        return sum(self._gain(a - b) > _EQUAL_WITHIN for a, b in self.by_sequence.values())
+
+    @property
+    def losses(self) -> int:
+        return sum(self._gain(a - b) < -_EQUAL_WITHIN for a, b in self.by_sequence.values())
+
+    @property
+    def verdict(self) -> str:
+        if not self.difference.is_significant():
+            return CANNOT_TELL
+        return BETTER if self._gain(self.difference.value) > 0 else WORSE
+
+    @property
+    def sentence(self) -> str:
+        value, interval, p_value = self.difference
+        decimals = self.measure.decimals
+        gap = f"{self.measure.title} differs by {value:+.{decimals}f}"
+        if math.isnan(value):
+            evidence = f"{self.measure.title} is not known for both"
+        elif interval is None:
+            evidence = (
+                f"{gap}, but on {counted(len(self.by_sequence), 'sequence')} there is no interval "
+                f"(that takes {FEWEST_SEQUENCES})"
+            )
+        else:
+            p_text = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+            span = f"{interval.low:+.{decimals}f} to {interval.high:+.{decimals}f}"
+            evidence = f"{gap} (95% interval {span}, {p_text})"
+        if self.verdict == CANNOT_TELL:
+            return f"Can't tell {self.a} from {self.b} on {self.title}: {evidence}."
+        return f"{self.a} is {self.verdict} than {self.b} on {self.title}: {evidence}."
+
+    def _gain(self, difference: float) -> float:
+        return difference if self.measure.higher_is_better else -difference

@@ -1,0 +1,109 @@
+"""Finding what there is to score in a results folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from trackbench.errors import TrackbenchError, UsageError
+from trackbench.messages import note
+from trackbench.protocols import PROTOCOLS, protocol_named
+from trackbench.results.store import DatasetResults, Results
+from trackbench.scoring.comparison import Comparison
+from trackbench.scoring.evaluation import Evaluation
+from trackbench.scoring.selection import (
+    NothingToScoreError,
+    Stored,
+    match_tracker,
+    resolve_tracker,
+    stored_runs,
+)
+
+
+@dataclass(frozen=True)
+class Query:
+    """An empty field means everything that is stored."""
+
+    datasets: tuple[str | Path, ...] = ()
+    trackers: tuple[str, ...] = ()
+    sequences: tuple[str, ...] = ()
+    protocol: str | None = None
+    data: str | Path | None = None
+    results: str | Path | None = None
+
+
+def find_evaluations(query: Query) -> list[Evaluation]:
+    """One for each dataset and protocol that the query matches."""
+    store = Results(query.results)
+    places = [store.dataset(name, query.data) for name in query.datasets or store.dataset_names()]
+    stored = {place: place.trackers() for place in places}
+    everyone = list(dict.fromkeys(name for names in stored.values() for name in names))
+    if not everyone:
+        where = places[0].folder if len(places) == 1 else store.root
+        raise TrackbenchError(f"{where} holds no results. Use `trackbench run` or `import` first.")
+    for spelling in query.trackers:
+        resolve_tracker(spelling, everyone)
+    for spelling in query.sequences:
+        if not any(place.dataset.match(spelling) for place in places):
+            places[0].dataset.resolve(spelling)
+
+    evaluations: list[Evaluation] = []
+    obstacles = []
+    for place, names in stored.items():
+        trackers = [match_tracker(spelling, names) for spelling in query.trackers] or [*names]
+        sequences = [spelling for spelling in query.sequences if place.dataset.match(spelling)]
+        if any(trackers) and (sequences or not query.sequences):
+            try:
+                chosen = [name for name in dict.fromkeys(trackers) if name]
+                evaluations += evaluate(
+                    place, stored_runs(place, chosen), sequences, query.protocol
+                )
+            except NothingToScoreError as error:
+                obstacles.append(str(error))
+    if not evaluations:
+        raise TrackbenchError("\n".join(obstacles) or "No stored result matches.")
+    for obstacle in obstacles:
+        note(obstacle)
+    return evaluations
+
+
+def find_one_evaluation(query: Query, *, at_least: int = 1) -> Evaluation:
+    """The single dataset on which `at_least` trackers match. OPE is preferred to the others."""
+    found = [e for e in find_evaluations(query) if len(e.trackers) >= at_least]
+    found = [e for e in found if e.protocol.name == "ope"] or found
+    if not found:
+        raise TrackbenchError(f"{' and '.join(query.trackers)} have no sequence in common.")
+    if len(found) > 1:
+        raise UsageError(
+            f"Choose with --dataset or --protocol among: {'; '.join(e.title for e in found)}."
+        )
+    return found[0]
+
+
+def compare_stored(query: Query, measure: str | None) -> Comparison:
+    """The query's first tracker against its second."""
+    if len({str(spelling).casefold() for spelling in query.trackers}) < 2:
+        raise UsageError("Name two different trackers.")
+    evaluation = find_one_evaluation(query, at_least=2)
+    names = [tracker.name for tracker in evaluation.trackers]
+    a, b = (resolve_tracker(spelling, names) for spelling in query.trackers)
+    return Comparison.of(evaluation, a, b, evaluation.measure(measure))
+
+
+def evaluate(
+    place: DatasetResults, stored: dict[str, Stored], sequences: list[str], protocol: str | None
+) -> list[Evaluation]:
+    if place.dataset.rules.withheld:
+        raise NothingToScoreError(
+            f"{place.dataset.name} withholds its ground truth, so only its server can score it. "
+            f"`trackbench export DIR --dataset {place.dataset.name}` writes the archive to submit."
+        )
+    present = {key.protocol for runs in stored.values() for key in runs.keys}
+    names = [protocol] if protocol else [name for name in PROTOCOLS if name in present]
+    evaluations, obstacles = [], []
+    for name in names:
+        try:
+            evaluations.append(Evaluation(place, protocol_named(name), stored, sequences))
+        except NothingToScoreError as error:
+            obstacles.append(error)
+    if obstacles and not evaluations:
+        raise obstacles[0]
+    return evaluations

@@ -1,0 +1,128 @@
+"""Choosing the stored runs that can fairly stand in one table."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+from trackbench.errors import TrackbenchError, UsageError
+from trackbench.messages import counted, listed
+from trackbench.protocols import Protocol
+from trackbench.results.run import Provenance, RunKey
+from trackbench.results.store import DatasetResults
+from trackbench.specs import Spec
+
+
+class NothingToScoreError(TrackbenchError):
+    """One dataset or protocol has no scores, which need not stop the others."""
+
+
+class Stored(NamedTuple):
+    """A tracker's runs that come from the same version of it as its latest."""
+
+    provenance: Provenance
+    keys: frozenset[RunKey]
+    outdated: list[RunKey]
+
+
+def stored_runs(results: DatasetResults, trackers: list[str]) -> dict[str, Stored]:
+    found = {}
+    for tracker in trackers:
+        versions: list[Provenance] = []
+        runs = []
+        for record in results.records(tracker):
+            if record.provenance not in versions:
+                versions.append(record.provenance)
+            runs.append((record.created, record.key, versions.index(record.provenance)))
+        if not runs:
+            continue
+        latest = versions[max(runs)[2]]
+        is_current = [not latest.changes_from(version) for version in versions]
+        found[tracker] = Stored(
+            latest,
+            frozenset(key for _, key, version in runs if is_current[version]),
+            [key for _, key, version in runs if not is_current[version]],
+        )
+    return found
+
+
+def match_tracker(spelling: str, stored: list[str]) -> str | None:
+    """A stored tracker's name, from itself in any letter case or order of options."""
+    spellings = [spelling, str(Spec.parse(spelling))] if "=" in spelling[1:] else [spelling]
+    exact = [name for name in stored if name in spellings]
+    loose = [name for name in stored if name.casefold() in map(str.casefold, spellings)]
+    return next(iter(exact or loose), None)
+
+
+def resolve_tracker(spelling: str, stored: list[str]) -> str:
+    name = match_tracker(spelling, stored)
+    if name is None:
+        raise UsageError(f"There are no results for {spelling!r}. Stored: {listed(stored, 30)}.")
+    return name
+
+
+@dataclass(frozen=True)
+class Selection:
+    sequences: list[str]
+    repeats: dict[str, int]
+    """For each tracker, how many repeats it has finished on all those sequences."""
+    notes: list[str]
+
+
+def select(
+    results: DatasetResults, protocol: Protocol, stored: dict[str, Stored], wanted: list[str]
+) -> Selection:
+    """Trackers are ranked only over the sequences that all of them have finished."""
+    notes = []
+    finished = _finished_repeats(results, protocol, stored, wanted)
+    for tracker, runs in stored.items():
+        if outdated := [key for key in runs.outdated if key.protocol == protocol.name]:
+            notes.append(
+                f"Left out: {counted(len(outdated), 'run')} of {tracker} from before it changed."
+            )
+    if not finished:
+        raise NothingToScoreError(
+            f"{results.folder} has no finished {protocol.name} results for the sequences in "
+            f"{results.dataset.folder}. If the data has moved, pass --data."
+        )
+
+    shared = set(wanted)
+    kept = []
+    for tracker in sorted(finished, key=lambda name: -len(finished[name])):
+        if shared.isdisjoint(finished[tracker]):
+            notes.append(f"Left out: {tracker}, which shares no sequence with the others.")
+        else:
+            shared &= finished[tracker].keys()
+            kept.append(tracker)
+    if any(len(finished[tracker]) > len(shared) for tracker in kept):
+        notes.append(
+            f"Ranked over the {counted(len(shared), 'sequence')} that every tracker has: "
+            f"{kept[-1]} has {len(finished[kept[-1]])}. Choose trackers with --tracker."
+        )
+    repeats = {name: min(finished[name][sequence] for sequence in shared) for name in kept}
+    notes += [
+        f"{name} has more repeats on some sequences; its first {repeats[name]} count."
+        for name in kept
+        if any(finished[name][sequence] > repeats[name] for sequence in shared)
+    ]
+    return Selection([name for name in wanted if name in shared], repeats, notes)
+
+
+def _finished_repeats(
+    results: DatasetResults, protocol: Protocol, stored: dict[str, Stored], wanted: list[str]
+) -> dict[str, dict[str, int]]:
+    runs = {
+        tracker: Counter((k.sequence, k.repeat) for k in found.keys if k.protocol == protocol.name)
+        for tracker, found in stored.items()
+    }
+    finished: dict[str, dict[str, int]] = {}
+    for name in wanted:
+        present = [tracker for tracker in runs if runs[tracker][name, 0]]
+        needed = 1
+        if present and protocol.most_runs > 1:
+            needed = len(protocol.starts(results.dataset.load(name), results.dataset.rules))
+        for tracker in present:
+            repeats = next(n for n in count() if runs[tracker][name, n] < needed)
+            if repeats:
+                finished.setdefault(tracker, {})[name] = repeats
+    return finished

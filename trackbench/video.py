@@ -1,0 +1,114 @@
+"""Tracking one target through the user's own video, a frame at a time."""
+
+import math
+import sys
+from collections.abc import Generator, Iterable
+from contextlib import ExitStack, closing, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from trackbench.answers import checked_estimate
+from trackbench.errors import TrackbenchError, UsageError
+from trackbench.frames import IMAGE_SUFFIXES, Frames, VideoFile, consecutive_images, decoded_ahead
+from trackbench.messages import note
+from trackbench.painting import Mark, painted, video_writer
+from trackbench.registry import create_tracker, own_traceback
+from trackbench.tracker import Box, Frame, Tracker
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Position(NamedTuple):
+    """Frames count from 1. While the target is lost, the box is the last one known."""
+
+    frame: int
+    x: float
+    y: float
+    w: float
+    h: float
+    confidence: float
+    lost: bool
+
+
+def track(
+    video: str | Path,
+    box: Iterable[float],
+    tracker: str | Tracker = "ant",
+    *,
+    output: str | Path | None = None,
+    seed: int = 0,
+    device: str = "auto",
+) -> "pd.DataFrame":
+    """Follow the 0-based `x, y, w, h` box through a video file or a folder of images.
+
+    Returns a row for each frame. `output` names a video to write, with the box drawn.
+    """
+    import pandas as pd
+
+    frames = open_video(Path(video), [Path(output)] if output else [])
+    first = checked_box(box, frames.read(0))
+    if isinstance(tracker, str):
+        tracker = create_tracker(tracker, seed=seed, device=device)
+    return pd.DataFrame(positions(frames, tracker, first, Path(output) if output else None))
+
+
+def open_video(path: Path, outputs: list[Path]) -> Frames:
+    if not path.exists():
+        raise UsageError(f"There is no video or folder {path}.")
+    if len({each.resolve() for each in (path, *outputs)}) <= len(outputs):
+        raise UsageError("The video and each output need paths of their own.")
+    if path.suffix.lower() in IMAGE_SUFFIXES and path.is_file():
+        raise UsageError(f"{path} is one image. Name the folder that holds all the frames.")
+    if path.is_file():
+        return VideoFile(path)
+    images = consecutive_images(path, path.resolve().name)
+    if not len(images):
+        raise UsageError(f"{path} holds no images.")
+    return images
+
+
+def checked_box(values: Iterable[float | str], frame: Frame) -> Box:
+    try:
+        box = Box(*map(float, values))
+    except (TypeError, ValueError):
+        raise UsageError("A box is four numbers: x,y,w,h.") from None
+    if not all(map(math.isfinite, box)) or box.w <= 0 or box.h <= 0:
+        raise UsageError("The box needs a positive width and height: x,y,w,h.")
+    height, width = frame.shape[:2]
+    if box.x >= width or box.y >= height or box.x + box.w <= 0 or box.y + box.h <= 0:
+        raise UsageError(f"The box lies outside the first frame, which is {width} x {height}.")
+    return box
+
+
+def positions(
+    frames: Frames, tracker: Tracker, box: Box, output: Path | None
+) -> Generator[Position, None, None]:
+    """Holds a few frames at a time, however long the video."""
+    number = 0
+    with ExitStack() as stack:
+        append = stack.enter_context(video_writer(output, frames.rate)) if output else None
+        for number, frame in enumerate(
+            stack.enter_context(closing(decoded_ahead(frames.stream()))), 1
+        ):
+            canvas = frame.copy() if append else frame  # a tracker may draw on its frame
+            found, confidence = _step(tracker, frame, box, number)
+            box = found or box
+            if append:
+                mark = Mark(box, "#00E0A0", "") if found else Mark(box, "#FF7020", "LOST")
+                append(painted(canvas, [mark], f"#{number}"))
+            yield Position(number, *box, math.nan if confidence is None else confidence, not found)
+    if isinstance(frames, VideoFile) and number < 0.98 * frames.stated_length - 2:
+        note(f"{frames.path} claims {frames.stated_length} frames, but ends after {number}.")
+
+
+def _step(tracker: Tracker, frame: Frame, box: Box, number: int) -> tuple[Box | None, float | None]:
+    try:
+        with redirect_stdout(sys.stderr):  # standard output may be the CSV
+            if number > 1:
+                return checked_estimate(tracker.update(frame))
+            tracker.init(frame, box)
+            return box, None
+    except Exception as error:
+        cause = str(error) if isinstance(error, TrackbenchError) else own_traceback(error)
+        raise TrackbenchError(f"The tracker failed at frame {number}:\n{cause}") from error
