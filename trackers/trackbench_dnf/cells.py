@@ -10,7 +10,7 @@ from trackbench_dnf.weak import vote
 BOOSTED_PATCHES = 80.0  # what a frame's positives count for in boosted cells, at a rate of 1
 SATURATION = 27.0  # the lead over the margin at which a boosted bin answers +1
 SHARPNESS = 6.0  # turns a score into log odds
-FORGETTING = 0.08  # the share of its counts that a boosted bin loses in an update, at a rate of 1
+FORGETTING = 0.06  # the share of its counts that a boosted bin loses in an update, at a rate of 1
 
 
 class DnfCells:
@@ -30,12 +30,22 @@ class DnfCells:
         places += np.arange(len(places), dtype=np.int16)[:, None] * self._bins**2
         return places
 
+    @property
+    def tables(self) -> Floats:
+        """Each cell's term of Eq. 9, as cells x bins squared x classifiers."""
+        return self.answers * self.votes[:, None]
+
+    def scores(self, places: Integers) -> Floats:
+        """Eq. 9, as patches x classifiers."""
+        total: Floats = self.tables.reshape(-1, self.votes.shape[1])[places].sum(axis=0)
+        return total
+
     def rebuild(self, places: Integers, samples: Samples) -> None:
         """The paper's cells: +1 in the union of the bins that pass Eq. 11, and -1 elsewhere."""
         weights = samples.balanced_weights()
         balance = self._count(places, np.where(samples.positive, weights, -weights))
         self._lead = balance * (2 * samples.positive.sum(axis=0, dtype=np.float32))
-        self.answers = np.where(self._lead > self._margin, np.float32(1), np.float32(-1))
+        self.answers = np.where(self._lead.round(3) > self._margin, np.float32(1), np.float32(-1))
         error = (1 - (self.answers * balance).sum(axis=1)) / 2
         self.votes = np.maximum(vote(error), 0)
 

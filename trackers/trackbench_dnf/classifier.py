@@ -39,13 +39,13 @@ class StrongClassifier:
         """Score quantised patches. Returns patches x classifiers."""
         return self._look_up(self.places(bins))
 
-    def update(self, samples: Samples) -> None:
+    def update(self, samples: Samples, trust: float = 1.0) -> None:
         self._updates += 1
         if not self._options.boosted_cells or self._updates % WEAK_INTERVAL == 0:
             replaced = self.weak.update(samples)
             if replaced is not None:
                 self.cells.clear(replaced)
-        self._train_cells(samples, self._options.learning_rate)
+        self._train_cells(samples, self._options.learning_rate * trust)
 
     def _train_cells(self, samples: Samples, rate: float) -> None:
         places = self.places(samples.bins)
@@ -58,14 +58,15 @@ class StrongClassifier:
     def _compile(self) -> None:
         """Fold votes and weak classifiers into one table of bytes, with a row for each bin."""
         cells, (count, bins, classifiers) = self.cells, self.weak.answers.shape
-        table = (cells.answers * cells.votes[:, None]).reshape(-1, bins, bins, classifiers)
+        table = cells.tables.reshape(-1, bins, bins, classifiers)
         shares = self.weak.tables * (WEAK_VOTE / (count - 1))  # each is in count - 1 cells
         table += shares[cells.first, :, None]
         table += shares[cells.second, None, :]
-        step = max(table.max(), -table.min(), 1e-6) / (127 // CELLS_PER_BYTE)
+        table = table.reshape(-1, classifiers)
+        step = (np.abs(table).max(axis=0) + 1e-6) / (127 // CELLS_PER_BYTE)
         width = 1 << (classifiers - 1).bit_length()  # `take` has fast paths for powers of two
-        self._table = np.zeros((len(table) * bins * bins, width), np.int8)
-        self._table[:, :classifiers] = np.rint(table / step).reshape(-1, classifiers)
+        self._table = np.zeros((len(table), width), np.int8)
+        self._table[:, :classifiers] = np.rint(table / step)
         self._unit = step / (cells.votes.sum(axis=0) + WEAK_VOTE * self.weak.votes.sum(axis=0) + 1e-6)
 
     def _look_up(self, places: Integers) -> Floats:

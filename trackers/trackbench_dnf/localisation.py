@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from trackbench import Frame
 from trackbench_dnf.arrays import Floats
 from trackbench_dnf.region import PART_SIDE, Grid, Pose
 from trackbench_dnf.samples import PARTS, WHOLE_BOX
@@ -17,6 +18,7 @@ STRETCH = 0.05  # the change of log size that is tried each way
 SIZE_RATE = 0.4
 ASPECT_RATE = 0.12
 ASPECT_RETURN = 0.01  # a frame's pull towards the first box's shape
+SMALLEST_SIDE = 8.0  # pixels
 BETA = 1.0
 
 
@@ -30,7 +32,7 @@ class Peak(NamedTuple):
 
 def box_means(values: Floats, height: int, width: int) -> Floats:
     """The mean of every height x width window, from the integral image."""
-    integral = cast(Floats, cv2.integral(np.ascontiguousarray(values), sdepth=cv2.CV_32F))
+    integral = cast(Floats, cv2.integral(np.ascontiguousarray(values), sdepth=cv2.CV_64F))
     strips = integral[height:] - integral[:-height]
     return (strips[:, width:] - strips[:, :-width]) / (height * width)
 
@@ -52,8 +54,9 @@ def find_peak(boxes: Floats, motion_prior: float) -> Peak:
     """The best of `box_scores`, with far places discounted by up to `motion_prior`."""
     side = len(boxes)
     bell = np.exp(-0.5 * ((np.arange(side) - side // 2) / PRIOR_WIDTH) ** 2)
-    # The constant makes the centre win in a flat region.
-    discounted = (boxes - boxes.min() + 1e-4) * (1 - motion_prior * (1 - np.outer(bell, bell)))
+    distance = 1 - np.outer(bell, bell)
+    discounted = (boxes - boxes.min()) * (1 - motion_prior * distance)
+    discounted -= 1e-5 * distance  # the nearest of equals, so that a flat region moves nothing
     row, column = divmod(int(discounted.argmax()), side)
     right = _vertex(*boxes[row, column - 1 : column + 2].tolist()) if 0 < column < side - 1 else 0
     down = _vertex(*boxes[row - 1 : row + 2, column].tolist()) if 0 < row < side - 1 else 0
@@ -71,6 +74,17 @@ def resized(pose: Pose, first: Pose, scores: Floats, peak: Peak, grid: Grid) -> 
     aspect = ASPECT_RATE * STRETCH * _vertex(narrower, same, wider)
     aspect -= ASPECT_RETURN * log(pose.w / pose.h * first.h / first.w) / 2
     return Pose(pose.x, pose.y, pose.w * exp(size + aspect), pose.h * exp(size - aspect))
+
+
+def confined(pose: Pose, first: Pose, frame: Frame) -> Pose:
+    """Keep the centre in the frame, and the size from collapsing or outgrowing the frame."""
+    height, width = frame.shape[:2]
+    return Pose(
+        min(max(pose.x, 0.0), width),
+        min(max(pose.y, 0.0), height),
+        min(max(pose.w, min(SMALLEST_SIDE, first.w)), max(width, first.w)),
+        min(max(pose.h, min(SMALLEST_SIDE, first.h)), max(height, first.h)),
+    )
 
 
 def _part_scores(scores: Floats, corners: Floats) -> Floats:

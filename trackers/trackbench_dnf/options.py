@@ -35,7 +35,7 @@ class DnfOptions:
     boosted_cells: bool = option(True, "cells keep graded, boosted counts from frame to frame")
     parts: bool = option(True, "a classifier for each part of the box, beside the whole box's")
 
-    learning_rate: float = option(0.2, "an update's weight in boosted cells")
+    learning_rate: float = option(0.1, "an update's weight in boosted cells")
     update_interval: int = option(2, "frames from one update to the next")
     outlier_elimination: bool = option(True, "updates take only confident patches as positives")
     first_frame_share: float = option(0.25, "share of the first frame's positives in an update")

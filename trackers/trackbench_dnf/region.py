@@ -74,6 +74,12 @@ class Grid:
         x, y = (column - self.margin) * step_x, (row - self.margin) * step_y
         return replace(pose, x=pose.x + x, y=pose.y + y)
 
+    def crop(self, image: Floats, column: int, row: int) -> Floats:
+        """The pixels of a resampled region in the box whose top left patch lies here."""
+        height, width = self.target_shape
+        corner = image[row * PATCH_STEP :, column * PATCH_STEP :]
+        return corner[: height * PATCH_STEP, : width * PATCH_STEP]
+
     def resample(self, frame: Frame, pose: Pose) -> Floats:
         """The RGB region around `pose`, with PATCH_STEP pixels a patch."""
         density = PATCH_STEP * OVERSAMPLING

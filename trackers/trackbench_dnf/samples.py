@@ -8,6 +8,8 @@ import numpy as np
 from trackbench_dnf.arrays import Floats, Integers, Mask
 from trackbench_dnf.region import PART_SIDE, Grid
 
+OM = 1
+OT = 0.0
 WHOLE_BOX = 0
 PARTS = slice(1, None)
 BACKGROUND_PATCHES = 600
@@ -36,8 +38,15 @@ class Samples:
     def without_outliers(self, scores: Floats) -> Self:
         """Eq. 13: a patch in the box stays positive only if its confidence exceeds 0.5."""
         positive = self.positive.copy()
-        positive[:, WHOLE_BOX] &= scores[:, WHOLE_BOX] > 0
-        return replace(self, positive=positive)
+        outlier = positive[:, WHOLE_BOX] & (scores <= OT)
+        weights = self.weights
+        if OM & 1:
+            positive[outlier, WHOLE_BOX] = False
+        if OM & 2:
+            weights = weights.copy(); weights[outlier, WHOLE_BOX] = 0
+        if OM & 4:
+            weights = weights.copy(); weights[outlier, 1:] *= 0.3
+        return replace(self, positive=positive, weights=weights)
 
     def balanced_weights(self) -> Floats:
         """Weights that give each classifier's positives one half, and its negatives the other."""

@@ -1,40 +1,85 @@
-"""The whole-frame search of the LOST state, at a bounded cost a frame."""
+"""The whole-frame search of the LOST state, which classifies one tile of fixed cost a frame."""
 
+from collections import deque
 from dataclasses import replace
+from itertools import cycle
 from math import ceil
+from typing import cast
 
+import cv2
 import numpy as np
 
 from trackbench import Frame
-from trackbench_dnf.appearance import Appearance
-from trackbench_dnf.localisation import box_scores, find_peak
+from trackbench_dnf.arrays import Floats
+from trackbench_dnf.localisation import box_means
 from trackbench_dnf.region import Grid, Pose
 
-TILE_MARGIN = 36  # patches; a tile holds a box at any of 73 x 73 places
+TILE_MARGIN = 32  # patches; a tile tries the box at 65 x 65 places
+COLOUR_LEVELS = 16
+COARSE_TARGET = 4  # samples across the target in the coarse pass
+COARSE_WINDOW = 256  # the most samples across one coarse pass
+REMEMBERED_GUESSES = 5
+
+_CHANNELS, _RANGES = [0, 1, 2], [0, 256] * 3
 
 
-def tile_centres(frame: Frame, last: Pose, tile: Grid) -> list[tuple[float, float]]:
-    height, width = frame.shape[:2]
-    axes = []
-    for side, step in zip((width, height), tile.patch_step(last), strict=True):
-        count = ceil(side / (2 * tile.margin * step))
-        axes.append((np.arange(count) + 0.5) * side / count)
-    x, y = (axis.ravel() for axis in np.meshgrid(*axes))
-    order = np.argsort(np.hypot(x - last.x, y - last.y))
-    return list(zip(x[order].tolist(), y[order].tolist()))
+def colour_histogram(image: Floats | Frame) -> Floats:
+    """The share of an RGB image's pixels in each colour bin."""
+    counts = cv2.calcHist([image], _CHANNELS, None, [COLOUR_LEVELS] * 3, _RANGES)
+    return cast(Floats, counts / np.float32(image.shape[0] * image.shape[1]))
+
+
+def raster_centre(turn: int, frame: Frame, width: float, height: float) -> tuple[float, float]:
+    """The centre of one of the windows of this size that cover the frame, taken in turn."""
+    rows, columns = ceil(frame.shape[0] / height), ceil(frame.shape[1] / width)
+    row, column = divmod(turn % (rows * columns), columns)
+    return (column + 0.5) * frame.shape[1] / columns, (row + 0.5) * frame.shape[0] / rows
 
 
 class FrameSearch:
-    def __init__(self, frame: Frame, last: Pose, grid: Grid) -> None:
-        self._tile, self._last = replace(grid, margin=TILE_MARGIN), last
-        self._centres = tile_centres(frame, last, self._tile)
-        self._visits = 0
+    """Places the tile in turn at the last pose, at a guess by colour, and next in a sweep."""
 
-    def propose(self, frame: Frame, appearance: Appearance) -> tuple[Pose, float]:
-        turn, near = divmod(self._visits, 3)
-        self._visits += 1
-        x, y = (self._last.x, self._last.y) if near == 0 else self._centres[(2 * turn + near - 1) % len(self._centres)]
-        pose = replace(self._last, x=x, y=y)
-        scores = appearance.observe(frame, pose, self._tile).scores
-        peak = find_peak(box_scores(scores, self._tile), 0.0)
-        return self._tile.moved(pose, peak.column, peak.row), peak.score
+    def __init__(self, last: Pose, grid: Grid, colours: Floats) -> None:
+        self.tile = replace(grid, margin=TILE_MARGIN)
+        self._last, self._colours = last, colours
+        self._turn = -1
+        self._guesses: deque[tuple[float, float]] = deque(maxlen=REMEMBERED_GUESSES)
+        self._sources = cycle(("last", "colour", "sweep"))
+
+    def next_pose(self, frame: Frame) -> Pose:
+        match next(self._sources):
+            case "last":
+                self._turn += 1
+                return self._last
+            case "colour":
+                x, y = self._guess_by_colour(frame)
+            case _:
+                x, y = raster_centre(self._turn, frame, *self._tile_reach())
+        return replace(self._last, x=x, y=y)
+
+    def _tile_reach(self) -> tuple[float, float]:
+        step_x, step_y = self.tile.patch_step(self._last)
+        return 2 * TILE_MARGIN * step_x, 2 * TILE_MARGIN * step_y
+
+    def _guess_by_colour(self, frame: Frame) -> tuple[float, float]:
+        """The coarse pass: the box, away from recent guesses, that has most of the target's
+        colours and least of the frame's."""
+        step = np.array([self._last.w, self._last.h]) / COARSE_TARGET
+        samples = np.minimum(np.ceil(frame.shape[1::-1] / step), COARSE_WINDOW)
+        centre = raster_centre(self._turn, frame, *(samples * step))
+        samples += COARSE_TARGET  # windows overlap by one target
+        origin = centre - samples * step / 2
+        to_frame = np.column_stack([np.diag(step), origin + step / 2 - 0.5])
+        flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, samples.astype(int).tolist()
+        coarse = cv2.warpAffine(frame, to_frame, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        odds = self._colours / (self._colours + colour_histogram(cast(Frame, coarse)) + 1e-4)
+        red, green, blue = (coarse // (256 // COLOUR_LEVELS)).transpose(2, 0, 1)
+        boxes = box_means(odds[red, green, blue], COARSE_TARGET, COARSE_TARGET)
+        xs = origin[0] + (np.arange(boxes.shape[1]) + COARSE_TARGET / 2) * step[0]
+        ys = origin[1] + (np.arange(boxes.shape[0]) + COARSE_TARGET / 2) * step[1]
+        reach_x, reach_y = self._tile_reach()
+        for x, y in self._guesses:
+            boxes[np.ix_(abs(ys - y) < reach_y / 2, abs(xs - x) < reach_x / 2)] /= 2
+        row, column = divmod(int(boxes.argmax()), len(xs))
+        self._guesses.append((float(xs[column]), float(ys[row])))
+        return self._guesses[-1]

@@ -1,32 +1,26 @@
-"""Algorithm 1 of the paper."""
+"""Algorithm 1 of the paper: the FOUND and LOST states."""
 
 from collections.abc import Mapping
 from copy import deepcopy
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import replace
+from typing import Any, ClassVar
 
 import numpy as np
 
 from trackbench import Box, Estimate, Frame, TrackbenchError, Tracker
-from trackbench_dnf.appearance import Appearance, Observation
+from trackbench_dnf.appearance import Appearance, Sighting
 from trackbench_dnf.inputs import check_frame, checked_box
-from trackbench_dnf.localisation import Peak, box_scores, find_peak, resized
+from trackbench_dnf.localisation import confined, resized
 from trackbench_dnf.options import PAPER, DnfOptions
 from trackbench_dnf.region import Grid, Pose
 from trackbench_dnf.search import FrameSearch
 
-USUAL_RATE = 0.03
+FIRST_TURNS = 0.25  # with keep_recent, the share of tiles that the first classifiers examine
+SEARCH_SIZES = (1.0, 1.0, 0.75, 1.33)  # the target may come back nearer or farther
 LOCAL = 0.55
+GATE = 0
+FOLLOW = 9.0
 RELAX = 0.0
-MIN_SIDE = 8.0
-
-
-class Sighting(NamedTuple):
-    """The best box in one region."""
-
-    pose: Pose
-    peak: Peak
-    seen: Observation
-    floor: float
 
 
 class DnfTracker(Tracker):
@@ -40,62 +34,62 @@ class DnfTracker(Tracker):
     def init(self, frame: Frame, box: Box) -> None:
         check_frame(frame)
         box = checked_box(box, frame)
+        self._rng = np.random.default_rng(self.seed)
         self._grid = Grid.around(box, self.options.search_size)
         self._pose = self._first_pose = Pose.of(box)
-        rng = np.random.default_rng(self.seed)
-        self.appearance = Appearance(frame, self._pose, self._grid, self.options, rng)
-        self._first_classifier = deepcopy(self.appearance.classifier)
-        self._search: FrameSearch | None = None
+        self.appearance = Appearance(frame, self._pose, self._grid, self.options, self._rng)
+        self._first_appearance = deepcopy(self.appearance)
+        self._search: FrameSearch | None = None  # set while LOST
         self._frames = 1
-        self._usual = self._floor = 0.0
-        self._n = 0
 
     def update(self, frame: Frame) -> Estimate:
         if not self._frames:
             raise TrackbenchError("dnf: call init before update")
         check_frame(frame)
         self._frames += 1
-        sighting = self._look(frame, self._pose)
-        if self._n == 0:
-            self._usual, self._floor = sighting.peak.score, sighting.floor
-        confidence = self._confidence(sighting.peak.score)
-        if self.options.lost_state and confidence <= (LOCAL if self._search else self.options.lost_threshold):
-            if self._search is None:
-                self._search = FrameSearch(frame, self._pose, self._grid)
-            pose, score = self._search.propose(frame, self.appearance)
-            if self._confidence(score) <= self.options.found_threshold:
-                self._usual += RELAX * (sighting.peak.score - self._usual)
-                return Estimate(None, confidence)
-            sighting = self._look(frame, pose)
-            confidence = self._confidence(sighting.peak.score)
+        options = self.options
+        sighting = self.appearance.look(frame, self._pose, self._grid)
+        confidence = self.appearance.confidence(sighting.peak.score)
+        threshold = options.lost_threshold if self._search is None else LOCAL
+        if not options.lost_state or confidence > threshold:
+            return self._found(frame, sighting)
+        if self._search is None:
+            self._search = FrameSearch(self._pose, self._grid, self.appearance.colours)
+            if not options.keep_recent:
+                self.appearance = deepcopy(self._first_appearance)
+        if recovered := self._search_frame(frame, self._search):
+            return self._found(frame, recovered)
+        if confidence > FOLLOW:
+            self._pose = confined(sighting.pose, self._first_pose, frame)
+        self.appearance.confidence.target += RELAX * (sighting.peak.score - self.appearance.confidence.target)
+        return Estimate(None, confidence)
+
+    def _found(self, frame: Frame, sighting: Sighting) -> Estimate:
+        """Move the box to the sighting, and learn from it."""
         self._search = None
-        self._n += 1
-        rate = max(USUAL_RATE, 1 / self._n)
-        self._usual += rate * (sighting.peak.score - self._usual)
-        self._floor += rate * (sighting.floor - self._floor)
         pose, peak = sighting.pose, sighting.peak
+        confidence = self.appearance.confidence(peak.score)
+        trust = min(confidence, 1.0) ** GATE
         if self.options.scale:
-            pose = resized(pose, self._first_pose, sighting.seen.scores, peak, self._grid)
-        self._pose = self._confined(pose, frame)
+            pose = resized(pose, self._first_pose, sighting.scores, peak, self._grid)
+        self._pose = confined(pose, self._first_pose, frame)
+        self.appearance.confidence.follow(peak.score, sighting.background)
         if self._frames % self.options.update_interval == 0:
-            self.appearance.learn(sighting.seen, round(peak.column), round(peak.row))
+            self.appearance.learn(sighting, trust)
         return Estimate(self._pose.box, confidence)
 
-    def _confidence(self, score: float) -> float:
-        return (score - self._floor) / max(self._usual - self._floor, 1e-3)
-
-    def _look(self, frame: Frame, pose: Pose) -> Sighting:
-        seen = self.appearance.observe(frame, pose, self._grid)
-        boxes = box_scores(seen.scores, self._grid)
-        peak = find_peak(boxes, self.options.motion_prior)
-        return Sighting(self._grid.moved(pose, peak.column, peak.row), peak, seen, float(boxes.mean()))
-
-    def _confined(self, pose: Pose, frame: Frame) -> Pose:
-        """Keep the centre in the frame, and the size from collapsing or outgrowing it."""
-        (height, width), first = frame.shape[:2], self._first_pose
-        return Pose(
-            min(max(pose.x, 0.0), width),
-            min(max(pose.y, 0.0), height),
-            min(max(pose.w, min(MIN_SIDE, first.w)), max(width, first.w)),
-            min(max(pose.h, min(MIN_SIDE, first.h)), max(height, first.h)),
-        )
+    def _search_frame(self, frame: Frame, search: FrameSearch) -> Sighting | None:
+        """Examine one tile. If the first classifiers find the target there, reset to them."""
+        appearance = self.appearance
+        if self._rng.random() < FIRST_TURNS:
+            appearance = self._first_appearance
+        pose = search.next_pose(frame)
+        if self.options.scale:
+            factor = float(self._rng.choice(SEARCH_SIZES))
+            pose = replace(pose, w=pose.w * factor, h=pose.h * factor)
+        sighting = appearance.look(frame, pose, search.tile)
+        if appearance.confidence(sighting.peak.score) <= self.options.found_threshold:
+            return None
+        if appearance is self._first_appearance:
+            self.appearance = deepcopy(appearance)
+        return self.appearance.look(frame, sighting.pose, self._grid)

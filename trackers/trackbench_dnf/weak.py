@@ -36,6 +36,12 @@ class WeakClassifiers:
         """Each weak classifier's term of Eq. 2, as count x bins x classifiers."""
         return self.answers * self.votes[:, None]
 
+    def scores(self, bins: Integers) -> Floats:
+        """Eq. 2, as patches x classifiers."""
+        slots = np.arange(len(self.dimensions))[:, None]
+        total: Floats = self.tables[slots, bins[self.dimensions]].sum(axis=0)
+        return total
+
     def update(self, samples: Samples) -> int | None:
         """Re-weight all but the worst on new patches, and train one in its place.
 

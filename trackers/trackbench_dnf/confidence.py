@@ -1,0 +1,34 @@
+"""The scale on which TH1 and TH2 are set."""
+
+from dataclasses import dataclass
+
+USUAL_RATE = 0.03
+FIRST_DISCOUNT = 0.8  # no later frame scores as well as the one that was trained on
+MIN_CONTRAST = 1e-3  # on a flat frame the target is as clear as it ever was
+
+
+@dataclass
+class ConfidenceScale:
+    """Puts a box's score on a scale from 0, the usual background, to 1, the usual target.
+
+    Raw scores depend on how well the target can be told from its scene, so no fixed threshold
+    on them suits two videos.
+    """
+
+    target: float
+    background: float
+    frames: int = 1
+
+    @classmethod
+    def from_first_frame(cls, target: float, background: float) -> "ConfidenceScale":
+        return cls(background + FIRST_DISCOUNT * (target - background), background)
+
+    def __call__(self, score: float) -> float:
+        contrast = max(self.target - self.background, 0.0)
+        return max(score - self.background + MIN_CONTRAST, 0.0) / (contrast + MIN_CONTRAST)
+
+    def follow(self, target: float, background: float) -> None:
+        self.frames += 1
+        rate = max(USUAL_RATE, 1 / self.frames)
+        self.target += rate * (target - self.target)
+        self.background += rate * (background - self.background)
