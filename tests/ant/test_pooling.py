@@ -1,0 +1,59 @@
+import pytest
+import torch
+import torch.nn.functional as F
+
+from trackbench_ant.leastsquares import Problem, improve
+from trackbench_ant.pooling import Pooling, pooling_of_boxes
+
+
+@pytest.fixture
+def maps():
+    return torch.randn(2, 9, 9, 3, generator=torch.Generator().manual_seed(0))
+
+
+def grid_pooling(maps, bins=2):
+    centres = torch.tensor([[2.5, 4.0, 5.2], [3.0, 4.4, 6.0]]).expand(2, 2, 3)
+    lengths = torch.tensor([[3.0, 2.0, 4.0], [2.5, 5.0, 3.0]]).expand(2, 2, 3)
+    return Pooling.of(centres, lengths, bins, maps)
+
+
+def test_a_bin_is_the_mean_of_the_interpolated_map(maps):
+    box = torch.tensor([4.3, 3.6, 5.0, 2.8])
+    fractions = (torch.arange(300) + 0.5) / 300 - 0.5
+    y, x = torch.meshgrid(box[1] + box[3] * fractions, box[0] + box[2] * fractions, indexing="ij")
+    points = torch.stack([x, y], dim=-1)[None] / 4 - 1
+    dense = F.grid_sample(maps[:1].permute(0, 3, 1, 2), points, align_corners=True)
+    expected = F.avg_pool2d(dense, 100)[0].permute(1, 2, 0)
+
+    pooled = pooling_of_boxes(box[None, None], 3, maps).features(maps[:1])
+
+    torch.testing.assert_close(3 * pooled.view(3, 3, 3), expected, atol=1e-4, rtol=0)
+
+
+def test_scoring_the_map_equals_scoring_a_pooled_box(maps):
+    layer = torch.arange(12.0).view(3, 4)
+    third_column_second_row = torch.tensor([[[5.2, 4.4, 4.0, 5.0]]])
+    features = pooling_of_boxes(third_column_second_row, 2, maps).features(maps[:1])
+
+    scores = grid_pooling(maps).scores(maps, layer)
+
+    torch.testing.assert_close(scores[0, 1, 2], features.flatten() @ layer.T.flatten())
+
+
+def test_the_gradient_is_autograds(maps):
+    layer = torch.ones(3, 4, requires_grad=True)
+    coefficients = torch.arange(18.0).view(2, 3, 3)
+    (grid_pooling(maps).scores(maps, layer) * coefficients).sum().backward()
+
+    torch.testing.assert_close(grid_pooling(maps).gradient(maps, coefficients), layer.grad)
+
+
+def test_conjugate_gradients_reach_the_ridge_solution(maps):
+    pooling, labels = grid_pooling(maps), torch.linspace(0, 1, 18).view(2, 3, 3)
+    design = torch.stack([pooling.scores(maps, e.view(3, 4)).flatten() for e in torch.eye(12)], 1)
+    exact = torch.linalg.solve(design.T @ design + 0.1 * torch.eye(12), design.T @ labels.flatten())
+    layer = torch.zeros(3, 4)
+
+    improve(layer, Problem(maps, pooling, labels, torch.ones(1), torch.tensor(0.1)), steps=15)
+
+    torch.testing.assert_close(layer.flatten(), exact, atol=1e-4, rtol=0)

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+
+from trackbench import Box, TrackbenchError, UsageError, create_tracker
+
+
+@pytest.fixture(scope="module")
+def fast():
+    return create_tracker("ant,preset=fast", device="cpu")
+
+
+@pytest.mark.parametrize(
+    ("spec", "least_overlap"),
+    [
+        ("ant", 0.85),
+        ("ant,preset=paper", 0.6),
+        ("ant,preset=fast,branches=occlusion,stem_features=false", 0.75),
+    ],
+)
+def test_it_follows_a_moving_target(scene, follow, spec, least_overlap):
+    shots = [scene(200 - 6 * i, 130 + 3 * i) for i in range(22)]
+    _, overlaps = follow(create_tracker(spec, device="cpu"), shots)
+    assert overlaps[-8:].mean() > least_overlap
+
+
+def test_the_box_grows_with_the_target(scene, follow, fast):
+    estimates, _ = follow(fast, [scene(200 - i // 2, 130 - i // 2, 48 + i) for i in range(31)])
+    assert estimates[-1].box[2:] == pytest.approx((78, 78), rel=0.1)
+
+
+def test_it_reports_a_hidden_target_lost_and_finds_it_outside_its_region(scene, follow, fast):
+    shots = [scene()] * 6 + [scene(hidden=True)] * 5 + [scene(330, 180)] * 30
+    estimates, overlaps = follow(fast, shots)
+    assert [estimate.box for estimate in estimates[5:10]] == [None] * 5
+    assert overlaps[-1] > 0.8
+
+    _, overlaps = follow(create_tracker("ant,preset=fast,recovery=false", device="cpu"), shots[:20])
+    assert overlaps[-1] == 0
+
+
+def test_a_seed_fixes_the_boxes_and_init_forgets_the_last_target(scene, follow):
+    shots = [scene(200 + 4 * i) for i in range(5)]
+    spec = "ant,preset=fast,candidates=random,augment=false"
+    used = create_tracker(spec, device="cpu")
+    follow(used, [scene(50, 60, 30)] * 3)
+
+    first = follow(create_tracker(spec, device="cpu"), shots)[0]
+    assert follow(used, shots)[0] == first
+    assert follow(create_tracker(spec, seed=1, device="cpu"), shots)[0] != first
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        (220, 150, 2, 2),
+        (100, 150, 300, 2),
+        (0, 0, 480, 320),
+        (-30, -20, 70, 60),
+        (-200, -200, 900, 700),
+    ],
+    ids=["tiny", "thin", "whole frame", "partly outside", "larger than the frame"],
+)
+def test_an_odd_first_box_stays_put_in_a_still_scene(scene, follow, fast, box):
+    _, overlaps = follow(fast, [(scene()[0], Box(*box))] * 4)
+    assert overlaps.min() > 0.5
+
+
+def test_a_flat_frame_gives_finite_numbers(follow, fast):
+    estimates, _ = follow(fast, [(np.full((90, 120, 3), 7, np.uint8), Box(40, 30, 20, 20))] * 12)
+    assert np.isfinite([(*(e.box or (0,) * 4), e.confidence) for e in estimates]).all()
+
+
+@pytest.mark.parametrize(
+    "box", [(600, 10, 20, 20), (10, 10, 0, 20), (10, 10, np.nan, 20), (0, 0, 1e6, 20)]
+)
+def test_an_unusable_first_box_is_refused(scene, fast, box):
+    with pytest.raises(TrackbenchError, match="The first box"):
+        fast.init(scene()[0], Box(*box))
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "region_pixels=224",
+        "target_pixels=200",
+        "update_every=0",
+        "branches=none,stem_features=false",
+    ],
+)
+def test_an_option_out_of_range_is_a_usage_error(setting):
+    with pytest.raises(UsageError, match=setting.partition("=")[0]):
+        create_tracker(f"ant,{setting}")

@@ -1,0 +1,71 @@
+"""ANT's options and presets."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from trackbench import option
+
+Branches = Literal[
+    "all", "none", "motion_change", "camera_motion", "illum_change", "occlusion", "size_change"
+]
+
+
+@dataclass(frozen=True)
+class AntOptions:
+    # The network
+    weights: Path | None = option(None, "A file from `trackbench train ant`, for the shipped one")
+    recipe: Literal["default", "paper"] = option("default", "Which shipped weights to use")
+    stem: Path | None = option(None, "ResNet-18 in safetensors format, in place of the hub's")
+    branches: Branches = option("all", "The attribute branches to run")
+    stem_features: bool = option(True, "Let the ensemble see the stem as well as the branches")
+    precision: Literal["auto", "float32", "bfloat16", "float16"] = option(
+        "auto", "auto: float16 on CUDA, bfloat16 on a CPU that has it, else float32"
+    )
+
+    # The search
+    region_pixels: int = option(225, "The search region's side: a multiple of 16, plus 1")
+    target_pixels: float = option(56.0, "The target's size within the region")
+    candidates: Literal["grid", "random"] = option(
+        "grid", "Every position in the region, or 256 drawn around the last box"
+    )
+    motion_prior: bool = option(True, "Favour boxes near where the target was heading")
+    fit_box: bool = option(True, "Fit the box's position, size and shape with a second layer")
+    recovery: bool = option(True, "Hold still when the target is lost, and search further out")
+
+    # Online learning
+    learning: Literal["least_squares", "sgd"] = option(
+        "least_squares", "How the classifier is fitted; sgd is the paper's way"
+    )
+    augment: bool = option(True, "Learn from turned, mirrored and blurred first frames too")
+    update_every: int = option(5, "Frames between updates")
+    recent_frames: int = option(8, "How many of the latest confident frames are kept")
+    older_frames: int = option(20, "How many earlier ones are kept")
+
+    def __post_init__(self) -> None:
+        if self.region_pixels % 16 != 1 or not 65 <= self.region_pixels <= 513:
+            raise ValueError("region_pixels must be a multiple of 16, plus 1, from 65 to 513.")
+        if not 16 <= self.target_pixels <= self.region_pixels / 2:
+            raise ValueError("target_pixels must be from 16 to half of region_pixels.")
+        for name in ("update_every", "recent_frames", "older_frames"):
+            if not 1 <= getattr(self, name) <= 200:
+                raise ValueError(f"{name} must be from 1 to 200.")
+        if self.branches == "none" and not self.stem_features:
+            raise ValueError("branches=none with stem_features=false leaves no features.")
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "fast": {"region_pixels": 161, "target_pixels": 46.0, "update_every": 10},
+    "paper": {
+        "recipe": "paper",
+        "stem_features": False,
+        "candidates": "random",
+        "motion_prior": False,
+        "fit_box": False,
+        "recovery": False,
+        "learning": "sgd",
+        "augment": False,
+        "update_every": 20,
+        "recent_frames": 30,
+    },
+}

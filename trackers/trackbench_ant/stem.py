@@ -1,0 +1,119 @@
+"""The frozen stem: the first three stages of ResNet-18, pretrained on ImageNet."""
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from huggingface_hub import hf_hub_download
+from safetensors import SafetensorError, safe_open
+from torch import Tensor, nn
+
+from trackbench import TrackbenchError
+from trackbench_ant.convolution import FoldedConvolution
+
+REPOSITORY = "timm/resnet18.tv_in1k"
+CHANNELS = (64, 128, 256)
+STRIDE = 8
+"""Cell k of a fine map is centred on pixel 8k of the region. A coarse map has stride 16."""
+
+
+class Stages(NamedTuple):
+    """The stem's three outputs, each cell of unit length."""
+
+    first: Tensor
+    second: Tensor
+    third: Tensor
+    """Coarse, where the other two are fine."""
+
+    def joined(self) -> Tensor:
+        return torch.cat([self.first, self.second, finer(self.third)], dim=1)
+
+
+def coarser(maps: Tensor) -> Tensor:
+    return F.avg_pool2d(maps, 3, stride=2, padding=1, count_include_pad=False)
+
+
+def finer(maps: Tensor) -> Tensor:
+    return F.interpolate(maps, size=2 * maps.shape[-1] - 1, mode="bilinear", align_corners=True)
+
+
+def unit_cells(maps: Tensor, dim: int = -1) -> Tensor:
+    """Divide each cell by its length, so that contrast doesn't scale a score."""
+    lengths: Tensor = torch.linalg.vector_norm(maps, dim=dim, keepdim=True)
+    return maps / (lengths + 0.01)
+
+
+class Stem(nn.Module):
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, tensors: dict[str, Tensor]) -> None:
+        super().__init__()
+        self.entry = FoldedConvolution(tensors, "conv1", "bn1", stride=2)
+        self.stages = nn.ModuleList(
+            nn.Sequential(
+                _Block(tensors, f"layer{stage}.0", stride=1 if stage == 1 else 2),
+                _Block(tensors, f"layer{stage}.1", stride=1),
+            )
+            for stage in (1, 2, 3)
+        )
+        self.register_buffer("mean", 255 * torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1))
+        self.register_buffer("spread", 255 * torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1))
+        first_filters = tensors["conv1.weight"].half().numpy().tobytes()
+        self.fingerprint = hashlib.sha256(first_filters).hexdigest()[:16]
+
+    def forward(self, images: Tensor) -> Stages:
+        """From N x 3 x S x S pixels in 0..255, where S is a multiple of 16, plus 1."""
+        images = (images.to(self.mean.dtype) - self.mean) / self.spread
+        maps = self.entry(images.contiguous(memory_format=torch.channels_last))
+        first = self.stages[0](F.max_pool2d(maps, 3, stride=2, padding=1).relu_())
+        second = self.stages[1](first)
+        third = self.stages[2](second)
+        return Stages(*(unit_cells(maps, dim=1) for maps in (coarser(first), second, third)))
+
+
+def find_stem(path: Path | None) -> Path:
+    """The user's file, or the hub's, which is downloaded once."""
+    if path is not None:
+        return path
+    try:
+        return Path(hf_hub_download(REPOSITORY, "model.safetensors"))
+    except Exception as error:  # The hub's client raises the errors of several libraries.
+        raise TrackbenchError(
+            f"ANT needs model.safetensors from {REPOSITORY} on the Hugging Face hub, and could "
+            f"not get it ({type(error).__name__}). Connect once, or copy that file here and name "
+            "it: ant,stem=FILE to track, --stem FILE to train."
+        ) from error
+
+
+def load_stem(path: Path) -> Stem:
+    try:
+        with safe_open(path, "pt") as file:
+            stored = file.keys()
+            names = [name for name in stored if not name.startswith(("layer4", "fc"))]
+            stem = Stem({name: file.get_tensor(name).float() for name in names})
+        if tuple(maps.shape[1] for maps in stem(torch.zeros(2, 3, 17, 17))) != CHANNELS:
+            raise ValueError("its layers have other sizes")
+    except (OSError, SafetensorError, KeyError, ValueError, RuntimeError) as error:
+        raise TrackbenchError(
+            f"Cannot read {path} as a ResNet-18 in safetensors format: {error}"
+        ) from error
+    return stem
+
+
+class _Block(nn.Module):
+    def __init__(self, tensors: dict[str, Tensor], name: str, stride: int) -> None:
+        super().__init__()
+        self.first = FoldedConvolution(tensors, f"{name}.conv1", f"{name}.bn1", stride)
+        self.second = FoldedConvolution(tensors, f"{name}.conv2", f"{name}.bn2", 1)
+        self.shortcut: nn.Module = nn.Identity()
+        if stride > 1:
+            self.shortcut = FoldedConvolution(
+                tensors, f"{name}.downsample.0", f"{name}.downsample.1", stride
+            )
+
+    def forward(self, maps: Tensor) -> Tensor:
+        residual: Tensor = self.second(self.first(maps).relu_())
+        return residual.add_(self.shortcut(maps)).relu_()

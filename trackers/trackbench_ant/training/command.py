@@ -1,0 +1,97 @@
+"""`trackbench train ant`."""
+
+from collections import defaultdict
+from dataclasses import asdict, replace
+from pathlib import Path
+from statistics import fmean
+
+import click
+from rich.console import Console
+from rich.progress import Progress
+
+from trackbench import TrackbenchError, UsageError
+from trackbench_ant.devices import Compute
+from trackbench_ant.stem import find_stem, load_stem
+from trackbench_ant.training.data import find_videos
+from trackbench_ant.training.stages import RECIPES, Trainer
+from trackbench_ant.weightfiles import TrainingRecord, serialise
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_LOSSES_SHOWN = 50
+
+
+@click.command(context_settings={"show_default": True})
+@click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="datasets",
+    envvar="TRACKBENCH_DATA",
+    help="The data root, which holds vot2013/ to vot2018/, or some of them.",
+)
+@click.option("--output", type=_FILE, default="ant.safetensors", help="The file to write.")
+@click.option("--overwrite", is_flag=True, help="Replace that file if it exists.")
+@click.option("--recipe", type=click.Choice(list(RECIPES)), default="default", help="How to train.")
+@click.option("--whole", is_flag=True, help="Train all layers together, not in two stages.")
+@click.option("--synthesis/--no-synthesis", default=None, help="Make up examples of attributes.")
+@click.option("--iterations", type=click.IntRange(min=1), help="For each branch, and for stage 2.")
+@click.option("--leave-out", multiple=True, help="A sequence not to train on, as vot2014/ball.")
+@click.option("--stem", type=_FILE, help="ResNet-18 in safetensors format, in place of the hub's.")
+@click.option("--device", default="auto", help="auto, cpu, cuda or cuda:N.")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Seeds every draw.")
+def train(
+    data: Path,
+    output: Path,
+    overwrite: bool,
+    recipe: str,
+    whole: bool,
+    synthesis: bool | None,
+    iterations: int | None,
+    leave_out: tuple[str, ...],
+    stem: Path | None,
+    device: str,
+    seed: int,
+) -> None:
+    """Train ANT's branches and ensemble on the VOT sequences that are not in OTB100."""
+    settings = replace(RECIPES[recipe], two_stage=not whole, seed=seed)
+    if synthesis is not None:
+        settings = replace(settings, synthesise=synthesis)
+    if iterations is not None:
+        settings = replace(settings, branch_iterations=iterations, ensemble_iterations=iterations)
+    if output.exists() and not overwrite:
+        raise UsageError(f"{output} exists. Name another --output, or pass --overwrite.")
+    compute = Compute.choose(device)
+    videos = find_videos(data, leave_out)
+    layers = load_stem(find_stem(stem))
+    record = TrainingRecord(layers.fingerprint, [video.name for video in videos], asdict(settings))
+
+    console = Console(stderr=True, markup=False, highlight=False)
+    losses: dict[str, list[float]] = defaultdict(list)
+    draft = output.with_name(f".{output.name}.part")
+    try:
+        # Opened first, so that a bad path fails now and not after the training.
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file, Progress(console=console) as progress:
+            frames = sum(len(video.sequence) for video in videos)
+            console.print(
+                f"Training on {len(videos)} sequences ({frames} frames) on {compute.device}."
+            )
+            bar = progress.add_task("", total=settings.iterations)
+
+            def report(stage: str, loss: float) -> None:
+                losses[stage].append(loss)
+                recent = fmean(losses[stage][-_LOSSES_SHOWN:])
+                progress.update(bar, advance=1, description=f"{stage}, loss {recent:.3f}")
+
+            file.write(
+                serialise(Trainer(videos, layers, settings, compute, report).train(), record)
+            )
+        draft.replace(output)
+    except OSError as error:
+        raise TrackbenchError(f"Cannot write {output}: {error.strerror}.") from error
+    finally:
+        if draft.exists():
+            draft.unlink()
+    for stage, values in losses.items():
+        start, end = fmean(values[:_LOSSES_SHOWN]), fmean(values[-_LOSSES_SHOWN:])
+        console.print(f"{stage}: loss {start:.3f} at the start, {end:.3f} at the end")
+    click.echo(f"Wrote {output}. Track with --tracker ant,weights={output}")

@@ -1,0 +1,110 @@
+"""Altered copies of a target's region: moved, turned, mirrored, zoomed or blurred."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from trackbench import Frame
+from trackbench_ant.devices import Compute
+from trackbench_ant.regions import Pair, Region, scale_for
+
+_MARGIN = 1.5
+"""The copies are taken from a region this much wider, so that their corners hold real pixels."""
+
+
+@dataclass(frozen=True)
+class View:
+    shift: tuple[float, float] = (0, 0)
+    """From the region's middle, in target sizes."""
+    degrees: float = 0
+    zoom: tuple[float, float] = (1, 1)
+    shear: float = 0
+    mirrored: bool = False
+    blur: tuple[float, float] = (0, 0)
+    """A Gaussian's width along x and y, in region pixels."""
+    locator_weight: float = 1
+    fitter_weight: float = 1
+    """Low where the change leaves the box a poor fit."""
+
+
+FIRST_FRAME_VIEWS = (
+    View(),
+    View(shift=(0.3, 0.24)),
+    View(shift=(-0.27, -0.33)),
+    View(mirrored=True, fitter_weight=0.5),
+    View(degrees=12, shift=(0.06, -0.12), fitter_weight=0.5),
+    View(degrees=-12, shift=(-0.12, 0.06), fitter_weight=0.5),
+    View(degrees=35, fitter_weight=0.1),
+    View(degrees=-35, fitter_weight=0.1),
+    View(blur=(2, 2), shift=(0.04, 0.04), fitter_weight=0.7),
+    View(blur=(4, 0), fitter_weight=0.7),
+    View(blur=(0, 4), fitter_weight=0.7),
+    View(zoom=(1.2, 1.2), shift=(-0.18, 0.18)),
+    View(zoom=(0.83, 0.83), shift=(0.18, -0.18)),
+)
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Takes square pictures of a target, in which it is about `target_pixels` across."""
+
+    compute: Compute
+    side: int
+    target_pixels: float
+
+    def region(self, centre: Pair, size: Pair) -> Region:
+        return Region.around(centre, scale_for(size, self.target_pixels), self.side)
+
+    def render(
+        self, frame: Frame, centre: Pair, size: Pair, views: Iterable[View]
+    ) -> tuple[Tensor, Tensor]:
+        """N x 3 x side x side images, and the target's centre and size in each, N x 4."""
+        margin = round(self.side * (_MARGIN - 1) / 2)
+        wide = Region.around(centre, scale_for(size, self.target_pixels), self.side + 2 * margin)
+        source = wide.cut(frame, self.compute.device)
+        source_centre, middle = wide.from_frame(centre), (wide.side - 1) / 2
+        images, boxes = [], []
+        for view in views:
+            # Whole-pixel shifts leave an unturned copy as sharp as the frames that follow.
+            position = source_centre - margin + np.round(np.array(view.shift) * size / wide.scale)
+            linear = _view_to_source(view, wide.scale)
+            offset = source_centre - middle - linear @ (position - (self.side - 1) / 2)
+            affine = np.column_stack([linear * self.side / wide.side, offset * 2 / wide.side])
+            grid = F.affine_grid(
+                self.compute.send(affine[None]), [1, 3, self.side, self.side], align_corners=False
+            )
+            blurred = _blurred(source, view.blur)
+            images.append(F.grid_sample(blurred, grid, padding_mode="border", align_corners=False))
+            boxes.append([*position, *(size / wide.scale * view.zoom)])
+        return torch.cat(images), self.compute.send(boxes)
+
+
+def _view_to_source(view: View, scale: Pair) -> Pair:
+    """The turn is made in the frame's own proportions, not in the squeezed region's."""
+    cos, sin = np.cos(np.radians(view.degrees)), np.sin(np.radians(view.degrees))
+    turn = np.array([[cos, -sin], [sin, cos]]) @ np.array([[1, view.shear], [0, 1]])
+    mirror = np.array([-1 if view.mirrored else 1, 1])
+    return np.asarray(turn * (scale * mirror / view.zoom) / scale[:, None])
+
+
+def _blurred(image: Tensor, widths: tuple[float, float]) -> Tensor:
+    if widths[0]:
+        image = image @ _smoothing(image, widths[0]).T
+    if widths[1]:
+        image = _smoothing(image, widths[1]) @ image
+    return image
+
+
+def _smoothing(image: Tensor, width: float) -> Tensor:
+    pixels = torch.arange(image.shape[-1], device=image.device)
+    weights = bell((pixels[:, None] - pixels) / width)
+    return weights / weights.sum(dim=1, keepdim=True)
+
+
+def bell(distance: Tensor) -> Tensor:
+    """A Gaussian of height 1. Its floor keeps out subnormal numbers, which stall a CPU."""
+    return torch.exp(-0.5 * distance.square().clamp(max=36))
