@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from scenes import cli, write_scenes
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -47,3 +48,26 @@ def real_data(shared, tmp_path_factory):
         return root
 
     return unpack
+
+
+@pytest.fixture(scope="session")
+def annotations(shared):
+    """A data root with ground truth and no frames."""
+    return shared / "reference" / "annotations"
+
+
+@pytest.fixture(scope="session")
+def published(shared, annotations, tmp_path_factory):
+    """A results folder into which every published tracker is imported. Tests only read it."""
+    results = tmp_path_factory.mktemp("published")
+    for dataset in ("otb100", "uavdt", "prost"):
+        source = shared / "reference" / "results" / dataset
+        cli("import", source, "--dataset", dataset, "--data", annotations, "--results", results)
+    return results
+
+
+@pytest.fixture
+def scenes(tmp_path, monkeypatch):
+    """A user's folder of three sequences, in an empty working folder. Faulty fails on `b`."""
+    monkeypatch.chdir(tmp_path)
+    return write_scenes(tmp_path / "scenes", {"a": 12, "b": 10, "c": 8}, cursed="b")

@@ -8,7 +8,9 @@ from trackbench.tracker import Box, Estimate, Frame, Tracker, option
 
 if TYPE_CHECKING:
     from trackbench.api import compare, run, score
+    from trackbench.boxfiles import read_boxes
     from trackbench.datasets import Dataset, Rules, Sequence, load_dataset
+    from trackbench.frames import image_folder
     from trackbench.registry import create_tracker
     from trackbench.video import track
 
@@ -24,8 +26,10 @@ __all__ = [
     "UsageError",
     "compare",
     "create_tracker",
+    "image_folder",
     "load_dataset",
     "option",
+    "read_boxes",
     "run",
     "score",
     "track",
@@ -37,6 +41,8 @@ _MODULE_OF = {
     "Rules": "datasets",
     "Sequence": "datasets",
     "load_dataset": "datasets",
+    "read_boxes": "boxfiles",
+    "image_folder": "frames",
     "create_tracker": "registry",
     "compare": "api",
     "run": "api",

@@ -39,11 +39,12 @@ def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > limits.BOX_FILE_BYTES:
             raise TrackbenchError(f"{path} is over the limit of {limits.BOX_FILE_BYTES >> 20} MB.")
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        text = path.read_bytes().decode("utf-8-sig", errors="replace")
     except OSError as error:
         raise TrackbenchError(f"Cannot read {path}: {error.strerror}.") from error
     if "\0" in text:
         raise TrackbenchError(f"{path}, line 1: this is not UTF-8 text. Save it as UTF-8.")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     if text.count("\n") > limits.BOX_ROWS:
         raise TrackbenchError(f"{path} is over the limit of {limits.BOX_ROWS:,} rows.")
     return text
@@ -73,6 +74,11 @@ def read_rows(path: Path, *, widths: tuple[int, ...], expected: int | None = Non
     _check_decimal_commas(path, lines)
     columns = _named_columns(header) if 4 in widths else {}
     if columns:
+        for line in lines:
+            if any(line.cells[len(header) :]):
+                raise TrackbenchError(
+                    f"{path}, line {line.number}: there are more values than the header names."
+                )
         return _boxes_by_column(path, lines, columns)
     rows = [_row(path, line, widths) for line in lines]
     table = np.full((len(rows), max(min(widths), *map(len, rows))), np.nan)

@@ -131,7 +131,7 @@ def image_paths(folder: Path) -> list[Path]:
     return []
 
 
-def consecutive_images(folder: Path, sequence: str) -> ImageFiles:
+def image_folder(folder: Path, sequence: str) -> ImageFiles:
     """All the folder's images, which must be numbered without a gap."""
     paths = image_paths(folder)
     parts = [_NUMBERED.fullmatch(path.stem) for path in paths]

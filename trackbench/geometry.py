@@ -15,7 +15,7 @@ def has_area(boxes: Floats) -> Flags:
 
 def shifted(boxes: Floats, pixels: float) -> Floats:
     """The same boxes counted from another origin."""
-    return boxes + np.array([pixels, pixels, 0.0, 0.0])
+    return np.asarray(boxes + np.array([pixels, pixels, 0.0, 0.0]))
 
 
 def round_half_away(values: Floats) -> Floats:
@@ -48,7 +48,7 @@ def moved_inside(boxes: Floats, size: Size) -> Floats:
 def corners_of(boxes: Floats) -> Floats:
     """N x 4 x 2 corners, clockwise from the top left."""
     unit_square = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
-    return boxes[:, None, :2] + unit_square * boxes[:, None, 2:]
+    return np.asarray(boxes[:, None, :2] + unit_square * boxes[:, None, 2:])
 
 
 def equal_area_boxes(polygons: Floats) -> Floats:

@@ -54,7 +54,7 @@ class Tracker(ABC):
 
     def __init__(self, options: Any = None, *, seed: int = 0, device: str = "auto") -> None:
         """`device` is the user's request: auto, cpu, cuda or cuda:N."""
-        self.options = self.Options() if options is None else options
+        self.options: Any = self.Options() if options is None else options
         self.seed = seed
 
     @abstractmethod

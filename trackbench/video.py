@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from trackbench.answers import checked_estimate
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.frames import IMAGE_SUFFIXES, Frames, VideoFile, consecutive_images, decoded_ahead
+from trackbench.frames import IMAGE_SUFFIXES, Frames, VideoFile, decoded_ahead, image_folder
 from trackbench.messages import note
 from trackbench.painting import Mark, painted, video_writer
 from trackbench.registry import create_tracker, own_traceback
@@ -62,7 +62,7 @@ def open_video(path: Path, outputs: list[Path]) -> Frames:
         raise UsageError(f"{path} is one image. Name the folder that holds all the frames.")
     if path.is_file():
         return VideoFile(path)
-    images = consecutive_images(path, path.resolve().name)
+    images = image_folder(path, path.resolve().name)
     if not len(images):
         raise UsageError(f"{path} holds no images.")
     return images

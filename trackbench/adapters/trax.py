@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import weakref
+from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from trackbench.errors import TrackbenchError, UsageError
 from trackbench.geometry import corners_of, equal_area_boxes
 from trackbench.tracker import Box, Estimate, Frame, Tracker, option
 
-_OUTPUT_TAIL_BYTES = 4000
+_OUTPUT_TAIL = 4000
 
 
 class TraxTracker(Tracker):
@@ -51,7 +52,9 @@ class TraxTracker(Tracker):
         resources = ExitStack()
         self.close = weakref.finalize(self, resources.close)
         self._scratch = Path(resources.enter_context(tempfile.TemporaryDirectory()))
-        self._log = resources.enter_context((self._scratch / "output").open("a+b", buffering=0))
+        self._errors = resources.enter_context((self._scratch / "errors").open("ab"))
+        self._chatter: deque[str] = deque(maxlen=_OUTPUT_TAIL)
+        """The end of its standard output, in which protocol lines and its own are mixed."""
         self._sent = 0
         self._start(words, resources)
 
@@ -80,7 +83,7 @@ class TraxTracker(Tracker):
                 words,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=self._log,
+                stderr=self._errors,
                 env=environment,
             )
         except OSError as error:
@@ -89,11 +92,11 @@ class TraxTracker(Tracker):
         resources.callback(process.kill)
         assert process.stdin and process.stdout
         pipes = process.stdin.fileno(), process.stdout.fileno()
-        log = self._log
+        chatter = self._chatter
 
         def keep(text: str) -> None:
-            if not log.closed:
-                log.write(text.encode())
+            # A frame sent inline would flush out everything else.
+            chatter.append(text if len(text) < 200 else f"{text[:100]}...{text[-100:]}")
 
         self._client = self._ask(lambda: self._trax.client.Client(stream=pipes, log=keep))
         resources.callback(self._client.quit)
@@ -122,8 +125,12 @@ class TraxTracker(Tracker):
                 self._process.wait(2)
             status = self._process.returncode
             ending = f"failed ({error})" if status is None else f"exited with status {status}"
-            lines = (self._scratch / "output").read_text(errors="replace").splitlines()
-            own = "\n".join(line for line in lines if "@@TRAX:" not in line)[-_OUTPUT_TAIL_BYTES:]
+            # The first line may be the end of a protocol line.
+            is_cut = len(self._chatter) == self._chatter.maxlen
+            lines = "".join(self._chatter).splitlines()[is_cut:]
+            printed = [line for line in lines if line.strip() and "@@TRAX:" not in line]
+            errors = (self._scratch / "errors").read_text(errors="replace")
+            own = "\n".join([*printed, errors])[-_OUTPUT_TAIL:]
             raise TrackbenchError(
                 f"The TraX program {ending}. Its output:\n{own.strip() or '(none)'}"
             ) from None

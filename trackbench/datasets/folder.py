@@ -9,7 +9,7 @@ from trackbench.boxfiles import read_boxes
 from trackbench.datasets.base import Dataset, Sequence
 from trackbench.errors import TrackbenchError
 from trackbench.files import list_folder
-from trackbench.frames import VIDEO_SUFFIXES, VideoFile, consecutive_images, image_paths
+from trackbench.frames import VIDEO_SUFFIXES, VideoFile, image_folder, image_paths
 
 _TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
 _BOX_FILE_NAME = re.compile(r"ground.?truth|box|annotation|label|(^|[\W_])gt($|[\W_])", re.I)
@@ -53,7 +53,7 @@ class OwnFolder(Dataset):
             )
         else:
             rows = read_boxes(box_files[0], expected=len(image_paths(frames)))
-            sequence = Sequence(name, rows, partial(consecutive_images, frames, name))
+            sequence = Sequence(name, rows, partial(image_folder, frames, name))
         if not sequence.annotated.any():
             raise TrackbenchError(f"{name}: no row of {box_files[0]} is a box to start from.")
         return sequence

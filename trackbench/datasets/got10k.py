@@ -8,7 +8,7 @@ from trackbench.boxfiles import read_boxes, read_flags, read_text
 from trackbench.datasets.base import Dataset, Rules, Sequence, padded
 from trackbench.errors import TrackbenchError
 from trackbench.files import list_folder
-from trackbench.frames import consecutive_images, image_paths
+from trackbench.frames import image_folder, image_paths
 
 
 class Got10k(Dataset):
@@ -38,7 +38,7 @@ class Got10k(Dataset):
     def load(self, name: str) -> Sequence:
         folder = self.folder / name
         rows = read_boxes(folder / "groundtruth.txt")
-        find_frames = partial(consecutive_images, folder, name)
+        find_frames = partial(image_folder, folder, name)
         if self.rules.withheld:
             return Sequence(name, padded(rows, len(image_paths(folder))), find_frames)
         visible = read_flags(folder / "cover.label")

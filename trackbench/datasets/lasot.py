@@ -9,7 +9,7 @@ import numpy as np
 from trackbench.boxfiles import read_boxes, read_flags, read_text
 from trackbench.datasets.base import Dataset, Rules, Sequence, flags_for
 from trackbench.files import list_folder
-from trackbench.frames import consecutive_images
+from trackbench.frames import image_folder
 
 
 class Lasot(Dataset):
@@ -47,7 +47,7 @@ class Lasot(Dataset):
         absent = np.zeros(len(rows), dtype=bool)
         for file in ("full_occlusion.txt", "out_of_view.txt"):
             absent |= flags_for(read_flags(folder / file), len(rows))
-        find_frames = partial(consecutive_images, folder, name)
+        find_frames = partial(image_folder, folder, name)
         return Sequence(name, rows, find_frames, origin=1, absent=absent)
 
     def _test_split(self) -> set[str]:

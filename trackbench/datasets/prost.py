@@ -4,7 +4,7 @@ from functools import partial
 
 from trackbench.boxfiles import read_boxes
 from trackbench.datasets.base import Dataset, Rules, Sequence, padded
-from trackbench.frames import consecutive_images
+from trackbench.frames import image_folder
 
 # A box file stops at its last annotated frame, so it does not give the video's length.
 _FRAMES = {"board": 698, "box": 1161, "lemming": 1336, "liquor": 1741}
@@ -24,4 +24,4 @@ class Prost(Dataset):
 
     def load(self, name: str) -> Sequence:
         rows = padded(read_boxes(self.folder / name / f"{name}_gt.txt"), _FRAMES[name])
-        return Sequence(name, rows, partial(consecutive_images, self.folder / name, name))
+        return Sequence(name, rows, partial(image_folder, self.folder / name, name))

@@ -8,7 +8,7 @@ from typing import ClassVar
 from trackbench.boxfiles import read_boxes
 from trackbench.datasets.base import Dataset, Rules, Sequence, read_attributes
 from trackbench.files import list_folder
-from trackbench.frames import consecutive_images
+from trackbench.frames import image_folder
 
 
 class Uavdt(Dataset):
@@ -44,7 +44,7 @@ class Uavdt(Dataset):
         return Sequence(
             name,
             read_boxes(self._annotations / f"{name}_gt.txt"),
-            partial(consecutive_images, self.folder / "UAV-benchmark-S" / name, name),
+            partial(image_folder, self.folder / "UAV-benchmark-S" / name, name),
             origin=1,
             attributes=read_attributes(flags, self.attribute_names),
         )

@@ -52,7 +52,7 @@ def discover(root: Path, dataset: Dataset) -> tuple[list[FoundTracker], list[Pat
         folders = _tracker_folders(path, sequence, dataset)
         repeat = int(rest) if rest.isdecimal() else 0
         if rest and not rest.isdecimal():  # OTB's `<Target>_<Tracker>`
-            folder = folders[-1] if folders else rest
+            folder = path.parent.name
             # `SiamFC/Bolt_siamfc3s.mat` is best known by its folder's name.
             is_related = re.fullmatch(rf"{re.escape(folder)}(\d\w*)?", rest, re.IGNORECASE)
             found = groups.setdefault(

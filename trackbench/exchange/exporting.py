@@ -126,8 +126,8 @@ def _got10k(
     name, run = safe_name(sequence.name), runs[0]
     if dataset.stored_as == "otb100":
         name = "Human4" if name == "Human4-2" else name.replace("-", ".")
-    # got10k scores Tiger1 from frame 1. The first box stands in for the frames before ours.
-    lead_in = format_rows(np.tile(run.boxes[0], (len(sequence.lead_in), 1)))
+    # got10k scores Tiger1 from frame 1. The frames before the start count as given, as it does.
+    lead_in = format_rows(sequence.lead_in)
     return _vot_style(folder, dataset, sequence, runs) or _write_files(
         folder,
         {

@@ -34,7 +34,9 @@ def download(url: str, path: Path) -> None:
             path.unlink(missing_ok=True)
             pooch.retrieve(url, None, fname=path.name, path=path.parent, downloader=downloader)
         except requests.HTTPError as error:
-            raise TrackbenchError(f"{url} answers {error.response.status_code}.") from error
+            raise TrackbenchError(
+                f"{url} answers {str(error).partition(' for url')[0]}."
+            ) from error
         except requests.RequestException as error:
             if meter.received:
                 raise TrackbenchError(f"The download of {url} broke off.") from error

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
-from matplotlib.patheffects import withStroke
+from matplotlib.patheffects import AbstractPathEffect, withStroke
 
 from trackbench.datasets import Sequence
 from trackbench.messages import progress_bars
@@ -29,7 +29,7 @@ def strip_figure(
     height = rows * 2.8 * frames[0].shape[0] / frames[0].shape[1] + 0.5 + legend_height
     figure = Figure((2.8 * max(columns, 2), height), layout="constrained")
     figure.get_layout_engine().set(w_pad=0.02, wspace=0)  # type: ignore[union-attr, call-arg]
-    outlined = [withStroke(linewidth=2.8, foreground="black")]
+    outlined: list[AbstractPathEffect] = [withStroke(linewidth=2.8, foreground="black")]
     layers = {"ground truth": (sequence.boxes, {"color": "white", "path_effects": outlined})} | {
         f"{rank}. {label(trace.tracker)}": (trace.boxes, styles[trace.tracker].line)
         for rank, trace in enumerate(traces, 1)

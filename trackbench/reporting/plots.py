@@ -196,9 +196,9 @@ def _heat_map(evaluation: Evaluation) -> Figure:
     width = max(1.6 + 0.07 * max(map(len, names)) + 0.55 * len(groups), 6.0)
     figure = Figure((width, 2.0 + 0.3 * len(trackers)), layout="constrained")
     axes = figure.add_subplot()
-    image = axes.imshow(scores, cmap="cividis", aspect="auto")
+    low, high = axes.imshow(scores, cmap="cividis", aspect="auto").get_clim()
     for (row, column), score in np.ndenumerate(scores):
-        ink = "black" if image.norm(score) > 0.55 else "white"
+        ink = "black" if score > low + 0.55 * (high - low) else "white"
         axes.text(column, row, number(score, measure), ha="center", va="center", color=ink, size=8)
     headings = [f"all ({len(evaluation.sequences)})"] + [
         f"{evaluation.dataset.attribute_names.get(attribute, attribute)} ({members.sum()})"

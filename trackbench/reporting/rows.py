@@ -28,7 +28,7 @@ _FIRST_COLUMNS = (
     "fps",
     "protocol",
 )
-_ALWAYS = (*_FIRST_COLUMNS, "precision_auc", "norm_precision")
+_ALWAYS = (*_FIRST_COLUMNS, "precision_auc", "norm_precision", "mean_distance_valid")
 
 
 def shown_measures(evaluation: Evaluation) -> list[Measure]:

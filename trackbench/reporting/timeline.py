@@ -18,12 +18,9 @@ def timeline_figure(sequence: Sequence, traces: list[Trace], styles: Styles, tit
     width = 8.2 + 0.065 * max(map(len, names))
     height = max(0.9 + sum(heights), 0.7 + 0.19 * len(traces))
     # Fixed margins: an automatic layout would take most of the time on a large dataset.
-    margins = {"left": 0.7 / width, "right": 7.3 / width, "bottom": 0.5 / height}
     figure = Figure((width, height))
-    grid = figure.add_gridspec(
-        len(heights), height_ratios=heights, top=1 - 0.35 / height, hspace=0.15, **margins
-    )
-    rows = grid.subplots(sharex=True, squeeze=False)[:, 0]
+    figure.subplots_adjust(0.7 / width, 0.5 / height, 7.3 / width, 1 - 0.35 / height, hspace=0.15)
+    rows = figure.subplots(len(heights), sharex=True, height_ratios=heights)
     numbers = sequence.first_number + np.arange(len(sequence))
     for axes, (heading, field) in zip(rows, panels.items(), strict=False):
         for trace in traces:

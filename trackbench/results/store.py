@@ -18,6 +18,10 @@ _MANIFEST = "dataset.json"
 _OWN_FILES = (_MANIFEST, "plots", "scores.csv", "report.html", "colours.json", "tuning")
 
 
+class MissingDataError(TrackbenchError):
+    """Stored results whose ground truth cannot be found."""
+
+
 def _folder_name(name: str) -> str:
     safe = safe_name(name)
     return f"%{ord(safe[0]):02X}{safe[1:]}" if safe.lower() in _OWN_FILES else safe
@@ -43,8 +47,7 @@ class Results:
 
         With `prefer_frames`, which is for running, the default root counts whenever it has frames.
         """
-        own_folder = self._manifest(str(spec)).get("folder")
-        dataset = open_dataset(Path(str(own_folder)) if own_folder else spec, data_root)
+        dataset = open_dataset(self._own_folder(str(spec), data_root) or spec, data_root)
         recorded = DatasetResults(self.root, dataset).recorded_datasets()
         if data_root is None and recorded and prefer_frames:
             dataset = next(filter(_has_frames, [dataset, *recorded]), dataset)
@@ -56,9 +59,17 @@ class Results:
         manifests = [folder / _MANIFEST for folder in list_folder(self.root)]
         return [stored.read_versioned(path)["name"] for path in manifests if path.is_file()]
 
-    def _manifest(self, name: str) -> dict[str, object]:
-        path = self.root / _folder_name(name) / _MANIFEST
-        return stored.read_versioned(path) if path.is_file() else {}
+    def _own_folder(self, name: str, data_root: str | Path | None) -> Path | None:
+        """Where the user's folder is, if `name` is the one that its results are stored under."""
+        manifest = self.root / _folder_name(name) / _MANIFEST
+        recorded = stored.read_versioned(manifest)["folder"] if manifest.is_file() else None
+        if recorded is None:
+            return None
+        places = [Path(data_root, Path(recorded).name)] if data_root else []
+        for folder in (*places, Path(name), Path(recorded)):
+            if folder.is_dir():
+                return folder
+        raise MissingDataError(f"{recorded} is gone. Give its new path with --dataset.")
 
 
 class DatasetResults:

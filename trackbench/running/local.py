@@ -31,12 +31,20 @@ class LocalExecutor:
         self._workers = workers
         self._guards = guards
         self._gpus = 0
+        self._first: Worker | None = None
+        """The process that built the first tracker, kept to run its jobs."""
 
     def describe(self, setup: TrackerSetup) -> Description:
-        with closing(Worker(self._guards)) as worker:
-            description = worker.describe(setup)
-        # A user who names one GPU keeps to it.
-        self._gpus = max(self._gpus, min(description.gpus, 1 if ":" in setup.device else 10**6))
+        worker = Worker(self._guards)
+        description = worker.describe(setup)
+        if self._first is None and description.gpus <= 1:
+            self._first = worker
+        else:
+            worker.close()
+        is_one_gpu_named = ":" in setup.device
+        self._gpus = max(
+            self._gpus, 1 if is_one_gpu_named and description.gpus else description.gpus
+        )
         return description
 
     def run(self, jobs: list[Job], on_progress: OnProgress) -> Outcomes:
@@ -60,7 +68,9 @@ class LocalExecutor:
             return worker.run(job, decode_ahead=decode_ahead, on_progress=report)
 
         def serve(slot: int) -> None:
-            worker = Worker(self._guards, environment=gpu_for(slot, self._gpus))
+            environment = gpu_for(slot, self._gpus)
+            started = self._first if slot == 0 and not environment else None
+            worker = started or Worker(self._guards, environment=environment)
             try:
                 with closing(worker), suppress(queue.Empty, CancelledError):
                     while not stop.is_set():
@@ -82,4 +92,5 @@ class LocalExecutor:
                 stop.set()
 
     def close(self) -> None:
-        """Nothing outlives `run`."""
+        if self._first:
+            self._first.close()

@@ -87,8 +87,13 @@ class TrackerPlan:
         ]
         return cls(results, setup, provenance, sorted(jobs, key=lambda job: -job.length))
 
+    def remove_stored(self) -> None:
+        # Reading them all first refuses a newer format before anything is removed.
+        for key in self._stored().keys() & {job.key for job in self.jobs}:
+            self.results.remove(self.setup.name, key)
+
     def refuse_if_stale(self) -> None:
-        stored = {r.key: r for r in self.results.records(self.setup.name, skip_damaged=True)}
+        stored = self._stored()
         asked = [(job, stored[job.key]) for job in self.jobs if job.key in stored]
         # Mending a tracker that only ever crashed replaces nothing of worth.
         whole = [record for record in stored.values() if not record.failure]
@@ -112,6 +117,9 @@ class TrackerPlan:
             done = len(self.jobs) - len(left)
             note(f"{self.setup.name}: {done} of {counted(len(self.jobs), 'run')} already stored.")
         return left
+
+    def _stored(self) -> dict[RunKey, Record]:
+        return {r.key: r for r in self.results.records(self.setup.name, skip_damaged=True)}
 
     def _is_done(self, job: Job) -> bool:
         run = self.results.read_if_whole(self.setup.name, job.key)

@@ -115,8 +115,7 @@ def _making_way(plans: list[TrackerPlan], overwrite: bool) -> Iterator[None]:
         if not overwrite:
             plan.refuse_if_stale()
         elif not (marker.is_file() and marker.read_text() == asked):
-            for job in plan.jobs:
-                plan.results.remove(plan.setup.name, job.key)
+            plan.remove_stored()
             write_text(marker, asked)
     yield
     for marker in markers:

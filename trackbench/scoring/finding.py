@@ -6,7 +6,7 @@ from pathlib import Path
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.messages import note
 from trackbench.protocols import PROTOCOLS, protocol_named
-from trackbench.results.store import DatasetResults, Results
+from trackbench.results.store import DatasetResults, MissingDataError, Results
 from trackbench.scoring.comparison import Comparison
 from trackbench.scoring.evaluation import Evaluation
 from trackbench.scoring.selection import (
@@ -33,7 +33,14 @@ class Query:
 def find_evaluations(query: Query) -> list[Evaluation]:
     """One for each dataset and protocol that the query matches."""
     store = Results(query.results)
-    places = [store.dataset(name, query.data) for name in query.datasets or store.dataset_names()]
+    places, obstacles = [], []
+    for name in query.datasets or store.dataset_names():
+        try:
+            places.append(store.dataset(name, query.data))
+        except MissingDataError as error:
+            obstacles.append(str(error))
+    if obstacles and not places:
+        raise TrackbenchError("\n".join(obstacles))
     stored = {place: place.trackers() for place in places}
     everyone = list(dict.fromkeys(name for names in stored.values() for name in names))
     if not everyone:
@@ -46,7 +53,6 @@ def find_evaluations(query: Query) -> list[Evaluation]:
             places[0].dataset.resolve(spelling)
 
     evaluations: list[Evaluation] = []
-    obstacles = []
     for place, names in stored.items():
         trackers = [match_tracker(spelling, names) for spelling in query.trackers] or [*names]
         sequences = [spelling for spelling in query.sequences if place.dataset.match(spelling)]

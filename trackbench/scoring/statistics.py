@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr, stdtr, stdtrit
 
 from trackbench.geometry import Floats
 
@@ -103,8 +104,6 @@ def _bootstrap_weights(sequences: int, repeats: int, stream: int) -> Floats:
 
 def _quantiles(sequences: int) -> tuple[float, float]:
     """Plain percentiles are too narrow on few sequences. These widen them as Student's t would."""
-    from scipy.special import ndtr, stdtrit
-
     widening = math.sqrt(sequences / (sequences - 1))
     tail = float(ndtr(widening * stdtrit(sequences - 1, (1 - LEVEL) / 2)))
     return tail, 1 - tail
@@ -133,13 +132,13 @@ def paired_difference(a: Ratio, b: Ratio) -> Difference:
     value = a.value() - b.value()
     if len(a) < FEWEST_SEQUENCES or math.isnan(value):
         return Difference(value, None, math.nan)
-    from scipy.stats import ttest_1samp  # slow to import, and one tracker needs no test
-
     gaps = a.pseudo_values() - b.pseudo_values()
     if np.ptp(gaps) < 1e-9:
         p_value = 1.0 if abs(value) < 1e-9 else 0.0
     else:
-        p_value = float(ttest_1samp(gaps, 0.0).pvalue)
+        # A paired t-test. Importing scipy.stats for it would take longer than all the scoring.
+        t = gaps.mean() / gaps.std(ddof=1) * math.sqrt(len(gaps))
+        p_value = float(2 * stdtr(len(gaps) - 1, -abs(t)))
     return Difference(value, _interval(a.resampled() - b.resampled(1), len(a)), p_value)
 
 

@@ -35,6 +35,7 @@ def one_pass_tally(errors: FrameErrors, among: Flags) -> Tally:
         "norm_precision": _count_up_to(errors.relative_distance[counted], RELATIVE_THRESHOLDS),
         "overlap": _scalar(overlaps.sum()),
         "distance": _scalar(errors.distance[counted & errors.measured].sum()),
+        "measured_frames": _scalar((counted & errors.measured).sum()),
     }
 
 

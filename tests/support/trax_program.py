@@ -1,0 +1,35 @@
+"""A TraX tracker process: `trax_program.py IMAGE_FORMAT REGION_FORMAT [FRAME_TO_DIE_AT]`."""
+
+import os
+import sys
+
+import cv2
+import numpy as np
+from trax.region import Polygon, Rectangle
+from trax.server import Server
+
+image_format, region_format, *fatal_frame = sys.argv[1:]
+
+
+def pixels_of(image):
+    if image_format == "memory":
+        return image.array()
+    if image_format == "path":
+        return cv2.imread(image.path())
+    return cv2.imdecode(np.frombuffer(image.buffer(), np.uint8), cv2.IMREAD_COLOR)
+
+
+with Server([region_format], [image_format]) as server:
+    number = 0
+    while (request := server.wait()).type != "quit":
+        number += 1
+        if [str(number)] == fatal_frame:
+            sys.stderr.write("libfoo: the model file is missing\n")
+            sys.stderr.flush()
+            os._exit(3)
+        x, y, w, h = cv2.boundingRect(pixels_of(request.image["color"])[..., 0].copy())
+        corners = [(x, y), (x + w, y), (x + w, y + h), (x, y + h)]
+        region = (
+            Polygon.create(corners) if region_format == "polygon" else Rectangle.create(x, y, w, h)
+        )
+        server.status([(region, {"confidence": "0.75"})])

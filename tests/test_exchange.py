@@ -1,0 +1,254 @@
+"""Importing and exporting other toolkits' files."""
+
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from scenes import cli, fake, square_boxes, stored_boxes, write_boxes, write_frames
+from scipy.io import savemat
+
+import trackbench
+from trackbench import TrackbenchError
+from trackbench.exchange.matfiles import read_mat
+from trackbench.exchange.warps import boxes_from
+
+LENGTHS = {"Deer": 71, "Human4-2": 667, "Jogging-1": 307, "Tiger1": 349}
+OTB = ["--dataset", "otb100"]
+
+
+@pytest.fixture(autouse=True)
+def small_otb(tmp_path, monkeypatch):
+    """Four of OTB's names and lengths, with made-up ground truth, in the default data root."""
+    monkeypatch.chdir(tmp_path)
+    files = {"Deer/groundtruth_rect.txt": 71, "Human4/groundtruth_rect.2.txt": 667}
+    files |= {"Jogging/groundtruth_rect.1.txt": 307, "Tiger1/groundtruth_rect.txt": 354}
+    for file, rows in files.items():
+        write_boxes(tmp_path / "datasets/otb100" / file, square_boxes(rows))
+
+
+def write_mat(path, *runs):
+    cells = np.empty((1, len(runs)), dtype=object)
+    cells[0] = [{"type": "rect"} | run for run in runs]
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    savemat(path, {"results": cells}, do_compression=True)
+    return Path(path)
+
+
+def stored(results="results"):
+    return sorted(name.removeprefix("otb100/") for name in stored_boxes(Path(results)))
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("OTB2015/Mine/Jogging.1.txt", "Mine/Jogging-1.txt"),
+        ("Mine/OTB100/jogging_1.txt", "Mine/Jogging-1.txt"),
+        ("dimp/dimp50_000/Human4_2.txt", "dimp50/Human4-2.txt"),
+        ("atom/default/Human4.txt", "atom_default/Human4-2.txt"),
+        ("all/Jogging-1_C-COT.txt", "C-COT/Jogging-1.txt"),
+        ("all/Human4_my_net.TXT", "my_net/Human4-2.txt"),
+        ("all/ECO_Deer.csv", "ECO/Deer.txt"),
+    ],
+)
+def test_names_are_read_from_the_usual_layouts(file, expected):
+    write_boxes(Path("in", file), square_boxes(LENGTHS[Path(expected).stem]))
+    write_boxes(Path("in", file).with_name("Jogging-2.txt"), square_boxes(307))
+    assert "Passed over 1 file" in cli("import", "in", *OTB).stderr
+    assert stored() == [expected]
+
+
+def test_one_zip_holds_many_trackers():
+    for tracker in ("ECO", "ECO-HC", "Staple"):
+        write_mat(f"flat/Deer_{tracker}.mat", {"res": square_boxes(71), "fps": 25.0})
+    Path("flat/._Deer_ECO.mat").write_bytes(b"resource fork")
+    archive = shutil.make_archive("published", "zip", base_dir="flat")
+    assert (
+        "Found: ECO-HC, ECO, Staple"
+        in cli("import", archive, *OTB, "--tracker", "KCF", status=2).stderr
+    )
+    cli("import", archive, *OTB, "--tracker", "eco")
+    assert stored() == ["ECO/Deer.txt"]
+    cli("import", archive, *OTB)
+    assert stored() == ["ECO-HC/Deer.txt", "ECO/Deer.txt", "Staple/Deer.txt"]
+    assert trackbench.score().fps.tolist() == pytest.approx([25] * 3)
+
+
+def test_a_wrong_length_is_refused_by_name_and_tiger1_from_frame_1_is_cut():
+    write_boxes(Path("Mine/Deer.txt"), square_boxes(70))
+    write_boxes(Path("Mine/Tiger1.txt"), square_boxes(354))
+    log = cli("import", "Mine", *OTB, status=1).stderr
+    assert "Deer.txt has 70 rows, but Deer needs 71" in log and "first 5 rows are dropped" in log
+    assert stored() == ["Mine/Tiger1.txt"]
+    assert trackbench.score().pascal[0] == 1
+
+
+def test_an_import_replaces_other_results_only_when_told():
+    write_boxes(Path("Mine/Deer.txt"), square_boxes(71))
+    cli("import", "Mine", *OTB)
+    cli("import", "Mine", *OTB)
+    write_boxes(Path("Mine/Deer.txt"), square_boxes(71, width=30))
+    assert "--overwrite" in cli("import", "Mine", *OTB, status=1).stderr
+    assert trackbench.score().pascal[0] == 1
+    cli("import", "Mine", *OTB, "--overwrite")
+    assert trackbench.score().pascal[0] == 1 / 71
+
+
+def test_integer_and_transposed_and_hdf5_files_read_alike():
+    boxes = np.array([[200, 200, 100, 100], [250, 10, 90, 80]])
+    savemat("transposed.mat", {"results": {"res": boxes.T, "transformType": "rect"}})
+    with h5py.File("new.mat", "w", userblock_size=512) as file:
+        run = file.create_group("#refs#/a")
+        run["res"], run["type"] = boxes.T.astype(np.int16), np.array([[*b"rect"]], np.uint16).T
+        run["type"].attrs["MATLAB_class"] = np.bytes_("char")
+        file["results"] = np.array([[run.ref]], dtype=h5py.ref_dtype)
+    for path in (
+        write_mat("bytes.mat", {"res": boxes.astype(np.uint8)}),
+        "transposed.mat",
+        "new.mat",
+    ):
+        (run,) = read_mat(Path(path))
+        assert run.boxes.dtype == float and run.boxes.tolist() == boxes.tolist()
+
+
+@pytest.mark.parametrize(
+    ("kind", "rows", "box"),
+    [
+        # The template is 8 by 4.
+        ("ivtAff", [[50.5, 30.5, 2, 0, 0, 3]], [42, 24, 16, 12]),
+        ("L1Aff", [[2, 0, 0, 3, 10, 20]], [23, 12, 10, 15]),
+        ("4corner", [[10, 20.5, 20.5, 10], [5, 5, 9, 9]], [10, 5, 12, 5]),
+        ("affine", [[15, 20, 15, 10], [0, 5, 10, 5]], [10, 0, 11, 11]),
+        ("LK_Aff", [[1, 0, 10], [0, 0, 20]], [12, 21, 7, 8]),
+        ("SIMILARITY", [[2, np.pi / 2, 100, 50]], [84, 52, 15, 7]),
+    ],
+)
+def test_affine_types_by_hand(kind, rows, box):
+    assert boxes_from(kind, np.array(rows, dtype=float), np.array([8.0, 4.0])).tolist() == [box]
+    path = write_mat("warp.mat", {"type": kind, "res": np.tile(rows, (3, 1)), "tmplsize": [8, 4]})
+    assert read_mat(path)[0].boxes.tolist() == [box] * 3
+
+
+def test_a_damaged_foreign_or_huge_mat_file_is_refused(monkeypatch):
+    whole = write_mat("a.mat", {"res": np.zeros((50_000, 4))}).read_bytes()
+    Path("cut.mat").write_bytes(whole[:300])
+    savemat("other.mat", {"x": 1})
+    for name in ("cut.mat", "other.mat"):
+        with pytest.raises(TrackbenchError, match=f"{name} is not an OTB result file"):
+            read_mat(Path(name))
+    monkeypatch.setattr("trackbench.limits.MAT_BYTES", 2**20)
+    assert len(whole) < 2**20
+    with pytest.raises(TrackbenchError, match="more than the limit of 1 MB"):
+        read_mat(Path("a.mat"))
+
+
+@pytest.mark.parametrize(
+    ("layout", "file"),
+    [
+        ("got10k", "OTB2015/Mine/Human4.txt"),
+        ("pysot", "OTB100/Mine/Human4-2.txt"),
+        ("pytracking", "Mine/default/Human4_2.txt"),
+        ("otb", "results_OPE/Human4-2_Mine.mat"),
+    ],
+)
+def test_each_export_imports_back_to_the_same_boxes(layout, file):
+    for name, length in LENGTHS.items():
+        write_boxes(Path(f"Mine/{name}.txt"), square_boxes(length) + 1 / 3)
+    cli("import", "Mine", *OTB)
+    cli("export", "out", *OTB, "--format", layout)
+    assert Path("out", file).is_file()
+    cli("import", "out", *OTB, "--results", "again", "--tracker", "Mine")
+    assert stored_boxes(Path("again")) == stored_boxes(Path("results"))
+
+
+def test_several_runs_in_a_file_are_tre_or_sre():
+    deer = trackbench.load_dataset("otb100")["Deer"]
+    temporal = [{"res": square_boxes(71)[at:], "startFrame": at + 1} for at in deer.tre_starts]
+    write_mat("in/TRE/Deer_Mine.mat", *temporal)
+    write_mat("in/SRE/Deer_Mine.mat", *[{"res": square_boxes(71, 30), "startFrame": 1}] * 12)
+    cli("import", "in", *OTB)
+    assert trackbench.score().set_index("protocol").pascal.to_dict() == {
+        "ope": 1,
+        "tre": 1,
+        "sre": 1 / 71,
+    }
+    cli("export", "out", *OTB, "--format", "otb")
+    cli("import", "out", *OTB, "--results", "again")
+    assert stored_boxes(Path("again")) == stored_boxes(Path("results"))
+
+
+def test_vot_reset_results_with_polygons_and_repeats():
+    write_boxes(Path("datasets/vot2016/bag/groundtruth.txt"), [[0, 0, 10, 0, 10, 10, 0, 10]] * 20)
+    folder = Path("VOT2016/Siam/baseline/bag")
+    folder.mkdir(parents=True)
+    (folder / "bag_001.txt").write_text("1\n" + "0,0,10,0,10,5,0,5\n" * 19)
+    (folder / "bag_002.txt").write_text("1\n" + "0,0,10,5\n" * 17 + "2\n0\n")
+    cli("import", "VOT2016", "--dataset", "vot2016")
+    (row,) = trackbench.score().to_dict("records")
+    assert (row["tracker"], row["repeats"], row["accuracy"], row["failures"]) == (
+        "Siam",
+        2,
+        0.5,
+        0.5,
+    )
+    cli("export", "out", "--dataset", "vot2016", "--format", "pysot")
+    assert Path("out", folder, "bag_002.txt").read_text() == (folder / "bag_002.txt").read_text()
+
+
+def test_a_crash_is_exported_as_misses(scenes):
+    cli("run", "--tracker", fake("Faulty"), "--name", "faulty", "--dataset", scenes, status=1)
+    cli("export", "out", "--dataset", scenes, "--format", "otb")
+    cli("import", "out", "--dataset", scenes, "--results", "again")
+    assert (
+        trackbench.score(results="again").pascal[0]
+        == trackbench.score().pascal[0]
+        == pytest.approx(0.8)
+    )
+
+
+def test_got10k_test_split_gives_a_submission_archive():
+    folder = Path("datasets/got10k/test/GOT-10k_Test_000001")
+    write_frames(folder, square_boxes(5), "%08d.png")
+    write_boxes(folder / "groundtruth.txt", square_boxes(1))
+    log = cli(
+        "run", "--tracker", fake("Exact"), "--name", "mine", "--dataset", "got10k_test"
+    ).stderr
+    assert "results/got10k_test/mine/mine.zip" in log
+    assert "withholds its ground truth" in cli("score", status=1).stderr
+    cli("export", "out", "--dataset", "got10k-test")
+    stem = "GOT-10k_Test_000001/GOT-10k_Test_000001"
+    with zipfile.ZipFile("out/mine.zip") as archive:
+        assert archive.namelist() == [f"{stem}_001.txt", f"{stem}_time.txt"]
+        boxes = np.loadtxt(archive.open(f"{stem}_001.txt"), delimiter=",")
+        assert np.loadtxt(archive.open(f"{stem}_time.txt")).shape == (5,)
+    np.testing.assert_equal(boxes, square_boxes(5))
+
+
+def test_got10k_scores_equal_the_got10k_packages(monkeypatch):
+    from got10k.experiments import ExperimentGOT10k
+
+    rng = np.random.default_rng(0)
+    for name, length in (("one", 9), ("two", 30)):
+        folder = Path("datasets/got10k/val", name)
+        write_frames(folder, square_boxes(length), "%08d.jpg")
+        write_boxes(folder / "groundtruth.txt", square_boxes(length))
+        for label in ("cover", "absence", "cut_by_image"):
+            write_boxes(folder / f"{label}.label", np.arange(1, length + 1) % 4)
+        (folder / "meta_info.ini").write_text("[METAINFO]\nresolution: (36, 48)")
+        for repeat in (1, 2):
+            boxes = square_boxes(length) + rng.normal(0, 2, (length, 4))
+            write_boxes(Path(f"in/GOT-10k/Mine/{name}/{name}_00{repeat}.txt"), boxes)
+        write_boxes(Path(f"in/GOT-10k/Mine/{name}/{name}_time.txt"), [[0.1, 0.1]] * length)
+    Path("datasets/got10k/val/list.txt").write_text("one\ntwo")
+    cli("import", "in", "--dataset", "got10k")
+    cli("export", "out", "--dataset", "got10k")
+    monkeypatch.setattr(ExperimentGOT10k, "plot_curves", lambda *arguments: None)
+    theirs = ExperimentGOT10k("datasets/got10k", "val", "out").report(["Mine"])["Mine"]["overall"]
+    (ours,) = json.loads(cli("score", "--format", "json").stdout)
+    assert (ours["ao"], ours["sr_50"], ours["fps"]) == pytest.approx(
+        (theirs["ao"], theirs["sr"], 10), abs=1e-6
+    )
+    assert "AO" in cli("score").stdout

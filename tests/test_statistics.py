@@ -1,0 +1,138 @@
+import json
+
+import numpy as np
+import pytest
+from scenes import cli, csv_rows, fake, import_shifted, write_scenes
+from scipy import stats
+
+import trackbench
+from trackbench.scoring.statistics import FEWEST_SEQUENCES, Ratio, holm, paired_difference
+
+
+def mean_of(scores):
+    counts = np.reshape(scores, (len(scores), -1, 1))
+    return Ratio(counts, np.ones_like(counts))
+
+
+@pytest.mark.parametrize(
+    ("sequences", "repeats", "least"),
+    [(FEWEST_SEQUENCES, 1, 0.90), (12, 1, 0.93), (33, 1, 0.935), (100, 1, 0.935), (33, 3, 0.935)],
+)
+def test_intervals_cover_the_true_mean_about_95_times_in_100(sequences, repeats, least):
+    rng = np.random.default_rng(0)
+    covered = []
+    for _ in range(1000):
+        # Skewed as real scores are, with a mean of 0.6, and moved by each seed.
+        scores = rng.beta(3, 2, (sequences, 1)) + rng.normal(0, 0.08, (sequences, repeats))
+        low, high = mean_of(scores).interval()
+        covered.append(low <= 0.6 <= high)
+    assert least <= np.mean(covered) <= 0.97
+
+
+def test_equal_trackers_are_called_different_about_5_times_in_100():
+    rng = np.random.default_rng(1)
+    alarms = []
+    for _ in range(1000):
+        a, b = rng.beta(3, 2, 33) + rng.laplace(0, 0.06, (2, 33))
+        alarms.append(paired_difference(mean_of(a), mean_of(b)).is_significant())
+    assert 0.025 <= np.mean(alarms) <= 0.065
+
+
+def test_pairing_finds_a_gap_that_the_separate_intervals_hide():
+    rng = np.random.default_rng(2)
+    b = rng.beta(3, 2, 30)
+    a = b + rng.normal(0.02, 0.02, 30)
+    difference = paired_difference(mean_of(a), mean_of(b))
+    assert mean_of(a).interval().low < mean_of(b).interval().high
+    assert difference.is_significant()
+    assert difference.p_value == pytest.approx(stats.ttest_rel(a, b).pvalue)
+    assert difference.interval == pytest.approx(
+        stats.ttest_rel(a, b).confidence_interval(), abs=1e-3
+    )
+
+
+def test_holm_by_hand():
+    assert holm(np.array([0.04, 0.01, 0.03])) == pytest.approx([0.06, 0.03, 0.06])
+
+
+@pytest.fixture(scope="module")
+def rivals(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rivals")
+    dataset = write_scenes(folder / "scenes", {f"s{n}": 10 for n in range(8)}, frames=False)
+    shifts = {"good": [0, 1] * 4, "twin": [1, 0, 1, 0, 1, 0, 1, 1], "poor": [4, 5] * 4}
+    return ["--results", import_shifted(dataset, folder / "results", shifts)]
+
+
+def test_a_ranking_marks_ties(rivals):
+    rows = json.loads(cli("score", *rivals, "--format", "json").stdout)
+    assert [(row["tracker"], row["tied_with"]) for row in rows] == [
+        ("good", "twin"),
+        ("twin", "good"),
+        ("poor", ""),
+    ]
+    assert all(
+        row["success_auc_low"] < row["success_auc"] < row["success_auc_high"] for row in rows
+    )
+
+
+def test_ranking_many_corrects_for_the_number_of_pairs(tmp_path):
+    dataset = write_scenes(tmp_path / "scenes", {f"s{n}": 10 for n in range(8)}, frames=False)
+    shifts = {"a": 1, "b": [2, 2, 2, 2, 2, 1, 1, 1], **{f"c{n}": 1 for n in range(3)}}
+    results = import_shifted(dataset, tmp_path / "results", shifts)
+    assert trackbench.compare("a", "b", results=results).verdict == "better"
+    assert "a" in trackbench.score(results=results).set_index("tracker").tied_with["b"].split("; ")
+
+
+def test_compare_ends_in_one_plain_sentence(rivals):
+    lines = cli("compare", "good", "poor", *rivals).stdout.splitlines()
+    assert lines[-2] == "good wins on 8 sequences, loses on 0 and draws on 0."
+    assert lines[-1].startswith(
+        "good is better than poor on scenes (8 sequences), OPE: Success AUC"
+    )
+    assert "Can't tell good from twin" in cli("compare", "good", "twin", *rivals).stdout
+    lower_is_better = cli("compare", "good", "poor", "--measure", "mean_distance", *rivals)
+    assert "good is better" in lower_is_better.stdout
+
+
+def test_few_sequences_get_no_interval_and_no_verdict(rivals):
+    few = [*rivals, "--sequence", "s1", "--sequence", "s2"]
+    assert "No interval" in cli("score", *few).stdout
+    assert "Can't tell good from poor" in cli("compare", "good", "poor", *few).stdout
+    assert "no interval" in cli("score", *few, "--baseline", "poor", status=1).stderr
+
+
+def test_gates(rivals):
+    cli("score", *rivals, "--fail-under", "0.3", "--fail-under", "good=0.8")
+    assert "poor is under 0.8" in cli("score", *rivals, "--fail-under", "0.8", status=1).stderr
+    cli("score", *rivals, "--fail-under", "god=0.8", status=2)
+    cli("score", *rivals, "--baseline", "good", "--tracker", "twin")
+    assert "poor is worse than good" in cli("score", *rivals, "--baseline", "good", status=1).stderr
+
+
+def test_repeats_average_seeds_and_a_deterministic_tracker_runs_once(scenes):
+    trackers = [
+        "--tracker",
+        fake("Noisy"),
+        "--name",
+        "noisy",
+        "--tracker",
+        fake("Exact"),
+        "--name",
+        "exact",
+    ]
+    rows = csv_rows(
+        cli("run", *trackers, "--dataset", scenes, "--repeats", 2, "--format", "csv").stdout
+    )
+    alone = [
+        trackbench.run(fake("Noisy"), scenes, seed=seed, results=f"seed{seed}", jobs=1).success_auc[
+            0
+        ]
+        for seed in (0, 1)
+    ]
+    assert alone[0] != alone[1]
+    assert float(rows["noisy", "ALL"]["success_auc"]) == pytest.approx(np.mean(alone), abs=1e-6)
+    assert float(rows["noisy", "ALL"]["seed_spread"]) == pytest.approx(
+        np.std(alone, ddof=1), abs=1e-6
+    )
+    assert (scenes.parent / "results/scenes/noisy/ope/a_002.txt").is_file()
+    assert rows["exact", "ALL"]["repeats"] == "1"
