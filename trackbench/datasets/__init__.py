@@ -24,10 +24,14 @@ _BUILT_IN = {
 _ALIASES = {"uav_traffic": "uavdt", "otb2015": "otb100", "got10k_val": "got10k"}
 
 
-def readers() -> dict[str, EntryPoint]:
-    built_in = {
+def _built_in_readers() -> dict[str, EntryPoint]:
+    return {
         name: EntryPoint(name, f"{__name__}.{target}", _GROUP) for name, target in _BUILT_IN.items()
     }
+
+
+def readers() -> dict[str, EntryPoint]:
+    built_in = _built_in_readers()
     plug_ins = {point.name: point for point in entry_points(group=_GROUP)}
     return built_in | {name: point for name, point in plug_ins.items() if name not in built_in}
 
@@ -48,7 +52,8 @@ def default_data_root() -> Path:
 
 def open_dataset(spec: str | Path, data_root: str | Path | None = None) -> Dataset:
     """The reader for a benchmark's name or a folder's path, whether or not it holds anything."""
-    known = readers()
+    # Looking for plug-ins reads every installed package's metadata.
+    known = _built_in_readers() if spec in _BUILT_IN else readers()
     spelling = str(spec).lower().replace("-", "_").replace("got_10k", "got10k")
     name = str(spec) if str(spec) in known else _ALIASES.get(spelling, spelling)
     if name in known and not isinstance(spec, Path):

@@ -175,14 +175,16 @@ def _speed_figure(evaluation: Evaluation, styles: Styles) -> Figure:
         axes.annotate(str(rank), point, (5, 3), textcoords="offset points")
         hardware = "their authors' machines (hollow)" if is_foreign else tracker.provenance.hardware
         by_hardware.setdefault(hardware, []).append(str(rank))
-    timed_on = "; ".join(f"{', '.join(ranks)} on {name}" for name, ranks in by_hardware.items())
+    timed_on = [f"{', '.join(ranks)}: timed on {name}" for name, ranks in by_hardware.items()]
     axes.set(xscale="log", ylabel=_interval_caption(measure, len(evaluation.sequences)))
     axes.set_xlim(min(speeds.values()) / 2, max(speeds.values()) * 2)
     decades = math.log10(max(speeds.values()) / min(speeds.values()))
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 2.5 else (1,)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.set_xlabel("\n".join(["Frames per second", *textwrap.wrap(f"Timed: {timed_on}", 64)]))
+    axes.set_xlabel(
+        "\n".join(["Frames per second", *(textwrap.fill(line, 64) for line in timed_on)])
+    )
     axes.set_title(f"Accuracy against speed\n{label(evaluation.title)}", loc="left")
     axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1))
     return figure

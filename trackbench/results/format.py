@@ -30,9 +30,12 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
-def read_versioned(path: Path) -> dict[str, Any]:
+def read_versioned(path: Path, *, up_to: str | None = None) -> dict[str, Any]:
+    """With `up_to`, that key and those below it may be left unparsed."""
     try:
-        content: dict[str, Any] = json.loads(path.read_bytes())
+        text = path.read_bytes()
+        head, found, _ = text.partition(f',\n "{up_to}":'.encode())
+        content: dict[str, Any] = json.loads(head + b"}" if found else text)
         is_newer = content["format_version"] > FORMAT_VERSION
     except (OSError, *_MALFORMED) as error:
         raise DamagedResultError(path, error) from error
@@ -84,7 +87,7 @@ def write_run(path: Path, run: Run) -> None:
 
 
 def read_record(path: Path) -> Record:
-    return _record_from(path, read_versioned(path))
+    return _record_from(path, read_versioned(path, up_to="times"))
 
 
 def read_run(path: Path) -> Run:
@@ -119,6 +122,8 @@ def format_boxes(run: Run, separator: str = ",") -> str:
 
 def split_codes(rows: Floats) -> tuple[Floats, NDArray[np.int8]]:
     """Boxes and states, from rows among which a lone number is one of VOT's codes."""
+    if rows.shape[1] > 1 and not np.isnan(rows[:, 1]).any():
+        return rows, np.full(len(rows), State.TRACKED, np.int8)
     codes = np.isin(rows[:, 0], (0, 1, 2)) & np.isnan(rows[:, 1:]).all(axis=1)
     boxes = np.full((len(rows), max(rows.shape[1], 4)), np.nan)
     boxes[~codes, : rows.shape[1]] = rows[~codes]

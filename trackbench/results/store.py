@@ -7,7 +7,7 @@ from pathlib import Path
 
 from trackbench.datasets import Dataset, Sequence, open_dataset
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.files import list_folder, safe_name
+from trackbench.files import is_clutter, list_folder, safe_name
 from trackbench.locks import locked
 from trackbench.messages import note
 from trackbench.protocols import PROTOCOLS
@@ -183,4 +183,6 @@ class DatasetResults:
     @staticmethod
     def _record_paths(folder: Path) -> Iterator[Path]:
         for place in (folder, *(folder / name for name in PROTOCOLS)):
-            yield from (path for path in list_folder(place) if path.suffix == ".json")
+            names = os.listdir(place) if place.is_dir() else []  # noqa: PTH208
+            records = (name for name in names if name.endswith(".json") and not is_clutter(name))
+            yield from (place / name for name in sorted(records))

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr, stdtr, stdtrit
 
 from trackbench.geometry import Floats
@@ -14,6 +15,7 @@ LEVEL = 0.95
 FEWEST_SEQUENCES = 6
 """With fewer, no interval is given and no difference is tested."""
 _RESAMPLES = 2000
+_BATCH = 200
 
 
 class Interval(NamedTuple):
@@ -88,18 +90,25 @@ class Ratio:
 
     def _resampled_sums(self, counts: Floats, stream: int) -> tuple[Floats, Floats]:
         weights = _bootstrap_weights(len(self), counts.shape[1], stream)
-        runs = weights.shape[1]
-        return weights @ counts.reshape(runs, -1), weights @ self.sizes.reshape(runs, -1)
+        runs = np.concatenate([counts, self.sizes], axis=-1).reshape(weights[0].shape[1], -1)
+        sums = np.vstack([batch @ runs for batch in weights])
+        return sums[:, : counts.shape[-1]], sums[:, counts.shape[-1] :]
 
 
 @lru_cache(maxsize=16)
-def _bootstrap_weights(sequences: int, repeats: int, stream: int) -> Floats:
-    """How often each sample draws each run: sequences first, then repeats within each."""
-    draws = np.random.default_rng(0).multinomial(sequences, [1 / sequences] * sequences, _RESAMPLES)
-    if repeats > 1:
-        rng = np.random.default_rng(1 + stream)
-        draws = rng.multinomial(draws * repeats, [1 / repeats] * repeats)
-    return draws.reshape(_RESAMPLES, -1).astype(float)
+def _bootstrap_weights(sequences: int, repeats: int, stream: int) -> list[NDArray[np.uint16]]:
+    """How often each sample draws each run: sequences first, then repeats within each.
+
+    Small integers, in batches, keep thousands of sequences within a few megabytes.
+    """
+    of_sequences, of_repeats = np.random.default_rng(0), np.random.default_rng(1 + stream)
+    batches = []
+    for _ in range(_RESAMPLES // _BATCH):
+        draws = of_sequences.multinomial(sequences, [1 / sequences] * sequences, _BATCH)
+        if repeats > 1:
+            draws = of_repeats.multinomial(draws * repeats, [1 / repeats] * repeats)
+        batches.append(draws.reshape(_BATCH, -1).astype(np.uint16))
+    return batches
 
 
 def _quantiles(sequences: int) -> tuple[float, float]:

@@ -70,7 +70,8 @@ def reset_tally(
 
 
 def pooled(tallies: list[Tally]) -> Tally:
-    return {name: np.sum([tally[name] for tally in tallies], axis=0) for name in tallies[0]}
+    first, *rest = tallies
+    return {name: sum((tally[name] for tally in rest), counts) for name, counts in first.items()}
 
 
 def _mean_overlap_by_length(overlaps: Floats, lengths: tuple[int, int], *, failed: bool) -> Floats:

@@ -1,0 +1,66 @@
+"""A tracker that does nothing, under trackbench and under got10k, against bare decoding.
+
+Each is a whole process, on the same frames. trackbench's time includes storing and scoring.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+from measuring import IDLE, Measured, measure, measure_run
+
+from trackbench import load_dataset
+
+DECODE = """
+import sys, cv2
+cv2.setNumThreads(1)
+for line in open(sys.argv[1]):
+    for path in line.rstrip("\\n").split("\\t"):
+        cv2.cvtColor(cv2.imread(path), cv2.COLOR_BGR2RGB)
+"""
+# got10k hands over a PIL image that is not decoded until the tracker looks at it.
+GOT10K = """
+import sys, numpy
+from got10k.trackers import IdentityTracker
+class Idle(IdentityTracker):
+    def update(self, image):
+        {look}
+        return self.box
+for line in open(sys.argv[1]):
+    Idle().track(line.rstrip("\\n").split("\\t"), numpy.ones(4))
+"""
+
+
+@click.command(help=__doc__)
+@click.option("--data", required=True, help="A data root with OTB's frames.")
+def main(data: str) -> None:
+    lines = [list(map(str, each.frames.paths)) for each in load_dataset("otb100", data)]  # type: ignore[attr-defined]
+    frames = sum(map(len, lines))
+    with tempfile.TemporaryDirectory() as scratch:
+        listing = Path(scratch, "frames.txt")
+        listing.write_text("".join("\t".join(paths) + "\n" for paths in lines))
+        for paths in lines:  # so that the first to be measured does not pay for the disk
+            for path in paths:
+                Path(path).read_bytes()
+
+        def script(source: str) -> Measured:
+            return measure(sys.executable, "-c", source, listing, one_core=True)
+
+        measured = {
+            "bare decoding, one core": script(DECODE),
+            "trackbench, one core": measure_run(IDLE, "otb100", "--data", data, one_core=True),
+            "trackbench, default jobs": measure_run(IDLE, "otb100", "--data", data),
+            "got10k, pixels decoded": script(GOT10K.format(look="numpy.asarray(image)")),
+            "got10k, colour frames never decoded": script(GOT10K.format(look="pass")),
+        }
+    bare = next(iter(measured.values())).seconds
+    print(f"{frames:,} frames")
+    for name, (seconds, cpu_seconds, _) in measured.items():
+        print(
+            f"{name:<36}{frames / seconds:6.0f} fps {bare / seconds:5.0%} {cpu_seconds:5.1f} CPU s"
+        )
+
+
+if __name__ == "__main__":
+    main()
