@@ -7,16 +7,16 @@ import numpy as np
 from trackbench import Frame
 from trackbench_dnf.arrays import Floats, Integers
 from trackbench_dnf.classifier import StrongClassifier
+from trackbench_dnf.colours import ColourCell
 from trackbench_dnf.confidence import ConfidenceScale
-from trackbench_dnf.features import KINDS, Quantiser, is_grey, patch_features
+from trackbench_dnf.features import KINDS, Quantiser, halve, is_grey, patch_features
 from trackbench_dnf.localisation import Peak, box_scores, find_peak
 from trackbench_dnf.options import DnfOptions
 from trackbench_dnf.preselection import preselect
 from trackbench_dnf.region import Grid, Pose
 from trackbench_dnf.samples import WHOLE_BOX, Sampler
-from trackbench_dnf.search import colour_histogram
 
-COLOUR_RATE = 0.05
+COLOUR_VOTE = 0.5  # against 1 for the whole box's strong classifier
 
 
 class Sighting(NamedTuple):
@@ -49,7 +49,7 @@ class Appearance:
         self._quantiser, first = quantisers[self.kind], samples[self.kind]
         self._first_positives = first.subset(np.flatnonzero(first.positive[:, WHOLE_BOX]))
         self.classifier = StrongClassifier(first, options)
-        self.colours = colour_histogram(grid.crop(image, grid.margin, grid.margin))
+        self.colours = ColourCell(image, grid.crop(image, grid.margin, grid.margin))
         sighting = self.look(frame, pose, grid)
         self.confidence = ConfidenceScale.from_first_frame(sighting.peak.score, sighting.background)
 
@@ -59,21 +59,22 @@ class Appearance:
         features = patch_features(image, self.kind, self._options, colour=self._in_colour)
         bins = self._quantiser(features)
         scores = self.classifier.scores(bins).reshape(*grid.shape, -1)
+        if self._options.colour_cell:
+            scores[..., WHOLE_BOX] += COLOUR_VOTE * self.colours.answers(halve(image))
         boxes = box_scores(scores, grid)
         peak = find_peak(boxes, self._options.motion_prior)
         found = grid.moved(pose, peak.column, peak.row)
         return Sighting(image, bins, scores, peak, found, float(boxes.mean()))
 
-    def learn(self, sighting: Sighting, trust: float = 1.0) -> None:
+    def learn(self, sighting: Sighting) -> None:
         """Update on the sighted box and on the first frame's positives."""
         column, row = round(sighting.peak.column), round(sighting.peak.row)
         patches = self._sampler.draw(column, row)
         samples = self._sampler.label(sighting.bins[:, patches])
-        if self._options.outlier_elimination:
-            samples = samples.without_outliers(sighting.scores[..., WHOLE_BOX].ravel()[patches])
+        scores = sighting.scores[..., WHOLE_BOX].ravel()[patches]
+        samples = samples.without_outliers(scores, self._options.outlier_share)
         first = self._first_positives
         chosen = self._rng.permutation(len(first))
         chosen = chosen[: round(self._options.first_frame_share * len(first))]
-        self.classifier.update(samples.joined(first.subset(chosen)), trust)
-        colours = colour_histogram(self._grid.crop(sighting.image, column, row))
-        self.colours = self.colours + COLOUR_RATE * trust * (colours - self.colours)
+        self.classifier.update(samples.joined(first.subset(chosen)))
+        self.colours.learn(sighting.image, self._grid.crop(sighting.image, column, row))

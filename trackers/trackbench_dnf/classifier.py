@@ -10,8 +10,7 @@ from trackbench_dnf.weak import WeakClassifiers
 
 FIRST_ROUNDS = 10  # of boosting the cells on the first frame
 FIRST_RATE = 1.0
-WEAK_INTERVAL = 4  # boosted cells take this many updates to settle around new weak classifiers
-WEAK_VOTE = 1.0
+WEAK_INTERVAL = 3  # boosted cells take this many updates to settle around new weak classifiers
 CELLS_PER_BYTE = 4  # table entries are small enough for this many to be summed in 8 bits
 
 
@@ -39,13 +38,13 @@ class StrongClassifier:
         """Score quantised patches. Returns patches x classifiers."""
         return self._look_up(self.places(bins))
 
-    def update(self, samples: Samples, trust: float = 1.0) -> None:
+    def update(self, samples: Samples) -> None:
         self._updates += 1
         if not self._options.boosted_cells or self._updates % WEAK_INTERVAL == 0:
             replaced = self.weak.update(samples)
             if replaced is not None:
                 self.cells.clear(replaced)
-        self._train_cells(samples, self._options.learning_rate * trust)
+        self._train_cells(samples, self._options.learning_rate)
 
     def _train_cells(self, samples: Samples, rate: float) -> None:
         places = self.places(samples.bins)
@@ -59,7 +58,7 @@ class StrongClassifier:
         """Fold votes and weak classifiers into one table of bytes, with a row for each bin."""
         cells, (count, bins, classifiers) = self.cells, self.weak.answers.shape
         table = cells.tables.reshape(-1, bins, bins, classifiers)
-        shares = self.weak.tables * (WEAK_VOTE / (count - 1))  # each is in count - 1 cells
+        shares = self.weak.tables / (count - 1)  # each is in count - 1 cells
         table += shares[cells.first, :, None]
         table += shares[cells.second, None, :]
         table = table.reshape(-1, classifiers)
@@ -67,7 +66,7 @@ class StrongClassifier:
         width = 1 << (classifiers - 1).bit_length()  # `take` has fast paths for powers of two
         self._table = np.zeros((len(table), width), np.int8)
         self._table[:, :classifiers] = np.rint(table / step)
-        self._unit = step / (cells.votes.sum(axis=0) + WEAK_VOTE * self.weak.votes.sum(axis=0) + 1e-6)
+        self._unit = step / (cells.votes.sum(axis=0) + self.weak.votes.sum(axis=0) + 1e-6)
 
     def _look_up(self, places: Integers) -> Floats:
         total = np.zeros((places.shape[1], self._table.shape[1]), np.int16)

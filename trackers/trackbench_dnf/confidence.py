@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 USUAL_RATE = 0.03
 FIRST_DISCOUNT = 0.8  # no later frame scores as well as the one that was trained on
-MIN_CONTRAST = 1e-3  # on a flat frame the target is as clear as it ever was
+MIN_CONTRAST = 1e-3  # with less, as on flat frames, nothing can show that the target is gone
 
 
 @dataclass
@@ -24,10 +24,16 @@ class ConfidenceScale:
         return cls(background + FIRST_DISCOUNT * (target - background), background)
 
     def __call__(self, score: float) -> float:
-        contrast = max(self.target - self.background, 0.0)
-        return max(score - self.background + MIN_CONTRAST, 0.0) / (contrast + MIN_CONTRAST)
+        contrast = self.target - self.background
+        return max(score - self.background, 0.0) / contrast if contrast > MIN_CONTRAST else 1.0
+
+    def accept(self, score: float, confidence: float) -> None:
+        """Expect less of a target that has changed, so that `score` has at least `confidence`."""
+        if self(score) < confidence:
+            self.target = self.background + (score - self.background) / confidence
 
     def follow(self, target: float, background: float) -> None:
+        """Take in a FOUND frame's scores."""
         self.frames += 1
         rate = max(USUAL_RATE, 1 / self.frames)
         self.target += rate * (target - self.target)

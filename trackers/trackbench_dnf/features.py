@@ -74,17 +74,19 @@ def is_grey(image: Floats) -> bool:
 def patch_features(image: Floats, kind: str, options: DnfOptions, *, colour: bool) -> Floats:
     """Describe each patch of a resampled RGB region. Returns dimensions x patches."""
     grey = cast(Floats, cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
-    small_grey, radius = _halve(grey), options.patch_radius
+    small_grey, radius = halve(grey), options.patch_radius
     if not colour:
-        planes = [_average(small_grey, radius)]
+        colours = [_average(small_grey, radius)]
     elif options.opponent_colours:
-        planes = _opponent_colours(_average(_halve(image), radius))
+        colours = _opponent_colours(_average(halve(image), radius))
     else:
-        planes = list(_average(_halve(image), radius).transpose(2, 0, 1))
-    planes += [_average(_halve(plane), radius) for plane in KINDS[kind](grey)]
+        colours = list(_average(halve(image), radius).transpose(2, 0, 1))
+    # Planes are filtered as one tall image. They mix only at the region's top and bottom edges.
+    responses = [halve(KINDS[kind](grey).reshape(-1, grey.shape[1]))]
     if options.two_resolutions:
-        planes += [_average(plane, 2 * radius + 1) for plane in KINDS[kind](small_grey)]
-    return np.array(planes).reshape(len(planes), -1)
+        responses.append(KINDS[kind](small_grey).reshape(-1, small_grey.shape[1]))
+    planes = colours + [_average(stack, radius) for stack in responses]
+    return np.concatenate(planes).reshape(-1, small_grey.size)
 
 
 def _opponent_colours(image: Floats) -> list[Floats]:
@@ -94,7 +96,7 @@ def _opponent_colours(image: Floats) -> list[Floats]:
     return [brightness, (red - green) / norm, ((red + green) / 2 - blue) / norm]
 
 
-def _halve(image: Floats) -> Floats:
+def halve(image: Floats) -> Floats:
     return cast(Floats, cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
 
 

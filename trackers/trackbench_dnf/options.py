@@ -12,6 +12,7 @@ RANGES = {
     "margin": (0, 100),
     "learning_rate": (0.01, 1),
     "update_interval": (1, 1000),
+    "outlier_share": (0, 1),
     "first_frame_share": (0, 1),
     "search_size": (1.5, 5),
     "motion_prior": (0, 1),
@@ -33,11 +34,12 @@ class DnfOptions:
     bins: int = option(5, "m: a cell's plane is cut into m x m bins")
     margin: float = option(5.0, "r: a bin is positive when its positives lead by more than this")
     boosted_cells: bool = option(True, "cells keep graded, boosted counts from frame to frame")
+    colour_cell: bool = option(True, "one more cell, on the three mean colours in fine bins")
     parts: bool = option(True, "a classifier for each part of the box, beside the whole box's")
 
-    learning_rate: float = option(0.1, "an update's weight in boosted cells")
-    update_interval: int = option(2, "frames from one update to the next")
-    outlier_elimination: bool = option(True, "updates take only confident patches as positives")
+    learning_rate: float = option(0.13, "an update's weight in boosted cells")
+    update_interval: int = option(3, "frames from one update to the next")
+    outlier_share: float = option(0.25, "the most of the box that outlier elimination may reject")
     first_frame_share: float = option(0.25, "share of the first frame's positives in an update")
 
     search_size: float = option(2.5, "the search region's side over the target's")
@@ -45,9 +47,11 @@ class DnfOptions:
     scale: bool = option(True, "the box follows the target's size; needs parts")
 
     lost_state: bool = option(True, "go LOST and search the whole frame when confidence drops")
-    lost_threshold: float = option(0.4, "TH1, as a share of the usual confidence")
+    lost_threshold: float = option(0.55, "TH1, as a share of the usual confidence")
     found_threshold: float = option(0.7, "TH2, as a share of the usual confidence")
+    checkpoint: bool = option(True, "older classifiers watch for drift, and can undo it")
     keep_recent: bool = option(True, "while LOST, search with the latest classifiers too")
+    prefer_nearby: bool = option(True, "while LOST, ask less of a match near the last box")
 
     def __post_init__(self) -> None:
         for name, (low, high) in RANGES.items():
@@ -69,11 +73,15 @@ PAPER: dict[str, Any] = {
     "two_resolutions": False,
     "margin": 5.0,
     "boosted_cells": False,
+    "colour_cell": False,
     "parts": False,
     "update_interval": 1,
+    "outlier_share": 1.0,
     "first_frame_share": 1.0,
     "search_size": 2.0,
     "motion_prior": 0.0,
     "scale": False,
+    "checkpoint": False,
     "keep_recent": False,
+    "prefer_nearby": False,
 }

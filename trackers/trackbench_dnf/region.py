@@ -1,7 +1,7 @@
 """The search region: a grid of patches in which the target always has the same size."""
 
 from dataclasses import dataclass, replace
-from math import sqrt
+from math import hypot, sqrt
 from typing import Self
 
 import cv2
@@ -32,6 +32,10 @@ class Pose:
     @property
     def box(self) -> Box:
         return Box(self.x - self.w / 2, self.y - self.h / 2, self.w, self.h)
+
+    def distance(self, other: "Pose") -> float:
+        """Between the centres, in this pose's widths and heights."""
+        return hypot((other.x - self.x) / self.w, (other.y - self.y) / self.h)
 
 
 @dataclass(frozen=True)

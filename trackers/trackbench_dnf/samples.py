@@ -8,8 +8,6 @@ import numpy as np
 from trackbench_dnf.arrays import Floats, Integers, Mask
 from trackbench_dnf.region import PART_SIDE, Grid
 
-OM = 1
-OT = 0.0
 WHOLE_BOX = 0
 PARTS = slice(1, None)
 BACKGROUND_PATCHES = 600
@@ -35,18 +33,17 @@ class Samples:
             np.vstack([self.weights, other.weights]),
         )
 
-    def without_outliers(self, scores: Floats) -> Self:
-        """Eq. 13: a patch in the box stays positive only if its confidence exceeds 0.5."""
+    def without_outliers(self, scores: Floats, share: float) -> Self:
+        """Eq. 13: a patch in the box turns negative unless its confidence exceeds 0.5.
+
+        Only the least confident `share` of the box can turn. Without that limit, a classifier
+        that has once doubted the whole target is taught to doubt it for ever.
+        """
+        inside = np.flatnonzero(self.positive[:, WHOLE_BOX])
+        weakest = inside[np.argsort(scores[inside])[: round(share * len(inside))]]
         positive = self.positive.copy()
-        outlier = positive[:, WHOLE_BOX] & (scores <= OT)
-        weights = self.weights
-        if OM & 1:
-            positive[outlier, WHOLE_BOX] = False
-        if OM & 2:
-            weights = weights.copy(); weights[outlier, WHOLE_BOX] = 0
-        if OM & 4:
-            weights = weights.copy(); weights[outlier, 1:] *= 0.3
-        return replace(self, positive=positive, weights=weights)
+        positive[weakest, WHOLE_BOX] = scores[weakest] > 0
+        return replace(self, positive=positive)
 
     def balanced_weights(self) -> Floats:
         """Weights that give each classifier's positives one half, and its negatives the other."""

@@ -10,23 +10,14 @@ import cv2
 import numpy as np
 
 from trackbench import Frame
-from trackbench_dnf.arrays import Floats
+from trackbench_dnf.colours import ColourCell, shares
 from trackbench_dnf.localisation import box_means
 from trackbench_dnf.region import Grid, Pose
 
 TILE_MARGIN = 32  # patches; a tile tries the box at 65 x 65 places
-COLOUR_LEVELS = 16
 COARSE_TARGET = 4  # samples across the target in the coarse pass
 COARSE_WINDOW = 256  # the most samples across one coarse pass
 REMEMBERED_GUESSES = 5
-
-_CHANNELS, _RANGES = [0, 1, 2], [0, 256] * 3
-
-
-def colour_histogram(image: Floats | Frame) -> Floats:
-    """The share of an RGB image's pixels in each colour bin."""
-    counts = cv2.calcHist([image], _CHANNELS, None, [COLOUR_LEVELS] * 3, _RANGES)
-    return cast(Floats, counts / np.float32(image.shape[0] * image.shape[1]))
 
 
 def raster_centre(turn: int, frame: Frame, width: float, height: float) -> tuple[float, float]:
@@ -39,32 +30,32 @@ def raster_centre(turn: int, frame: Frame, width: float, height: float) -> tuple
 class FrameSearch:
     """Places the tile in turn at the last pose, at a guess by colour, and next in a sweep."""
 
-    def __init__(self, last: Pose, grid: Grid, colours: Floats) -> None:
+    def __init__(self, grid: Grid, colours: ColourCell, *, sweep: bool) -> None:
         self.tile = replace(grid, margin=TILE_MARGIN)
-        self._last, self._colours = last, colours
+        self._colours = colours
         self._turn = -1
         self._guesses: deque[tuple[float, float]] = deque(maxlen=REMEMBERED_GUESSES)
-        self._sources = cycle(("last", "colour", "sweep"))
+        self._sources = cycle(("last", "colour", "sweep") if sweep else ("last", "colour"))
 
-    def next_pose(self, frame: Frame) -> Pose:
+    def next_pose(self, frame: Frame, last: Pose) -> Pose:
         match next(self._sources):
             case "last":
                 self._turn += 1
-                return self._last
+                return last
             case "colour":
-                x, y = self._guess_by_colour(frame)
+                x, y = self._guess_by_colour(frame, last)
             case _:
-                x, y = raster_centre(self._turn, frame, *self._tile_reach())
-        return replace(self._last, x=x, y=y)
+                x, y = raster_centre(self._turn, frame, *self._tile_reach(last))
+        return replace(last, x=x, y=y)
 
-    def _tile_reach(self) -> tuple[float, float]:
-        step_x, step_y = self.tile.patch_step(self._last)
+    def _tile_reach(self, last: Pose) -> tuple[float, float]:
+        step_x, step_y = self.tile.patch_step(last)
         return 2 * TILE_MARGIN * step_x, 2 * TILE_MARGIN * step_y
 
-    def _guess_by_colour(self, frame: Frame) -> tuple[float, float]:
+    def _guess_by_colour(self, frame: Frame, last: Pose) -> tuple[float, float]:
         """The coarse pass: the box, away from recent guesses, that has most of the target's
         colours and least of the frame's."""
-        step = np.array([self._last.w, self._last.h]) / COARSE_TARGET
+        step = np.array([last.w, last.h]) / COARSE_TARGET
         samples = np.minimum(np.ceil(frame.shape[1::-1] / step), COARSE_WINDOW)
         centre = raster_centre(self._turn, frame, *(samples * step))
         samples += COARSE_TARGET  # windows overlap by one target
@@ -72,12 +63,11 @@ class FrameSearch:
         to_frame = np.column_stack([np.diag(step), origin + step / 2 - 0.5])
         flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, samples.astype(int).tolist()
         coarse = cv2.warpAffine(frame, to_frame, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        odds = self._colours / (self._colours + colour_histogram(cast(Frame, coarse)) + 1e-4)
-        red, green, blue = (coarse // (256 // COLOUR_LEVELS)).transpose(2, 0, 1)
-        boxes = box_means(odds[red, green, blue], COARSE_TARGET, COARSE_TARGET)
+        answers = self._colours.answers(cast(Frame, coarse), shares(cast(Frame, coarse)))
+        boxes = box_means(answers + 1, COARSE_TARGET, COARSE_TARGET)
         xs = origin[0] + (np.arange(boxes.shape[1]) + COARSE_TARGET / 2) * step[0]
         ys = origin[1] + (np.arange(boxes.shape[0]) + COARSE_TARGET / 2) * step[1]
-        reach_x, reach_y = self._tile_reach()
+        reach_x, reach_y = self._tile_reach(last)
         for x, y in self._guesses:
             boxes[np.ix_(abs(ys - y) < reach_y / 2, abs(xs - x) < reach_x / 2)] /= 2
         row, column = divmod(int(boxes.argmax()), len(xs))

@@ -1,26 +1,19 @@
-"""Algorithm 1 of the paper: the FOUND and LOST states."""
+"""Algorithm 1 of the paper."""
 
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from trackbench import Box, Estimate, Frame, TrackbenchError, Tracker
 from trackbench_dnf.appearance import Appearance, Sighting
+from trackbench_dnf.checkpoint import Checkpoint
 from trackbench_dnf.inputs import check_frame, checked_box
-from trackbench_dnf.localisation import confined, resized
+from trackbench_dnf.lost import Lost
 from trackbench_dnf.options import PAPER, DnfOptions
 from trackbench_dnf.region import Grid, Pose
-from trackbench_dnf.search import FrameSearch
-
-FIRST_TURNS = 0.25  # with keep_recent, the share of tiles that the first classifiers examine
-SEARCH_SIZES = (1.0, 1.0, 0.75, 1.33)  # the target may come back nearer or farther
-LOCAL = 0.55
-GATE = 0
-FOLLOW = 9.0
-RELAX = 0.0
+from trackbench_dnf.sizing import confined, resized
 
 
 class DnfTracker(Tracker):
@@ -33,13 +26,14 @@ class DnfTracker(Tracker):
 
     def init(self, frame: Frame, box: Box) -> None:
         check_frame(frame)
-        box = checked_box(box, frame)
+        box, options = checked_box(box, frame), self.options
         self._rng = np.random.default_rng(self.seed)
-        self._grid = Grid.around(box, self.options.search_size)
+        self._grid = Grid.around(box, options.search_size)
         self._pose = self._first_pose = Pose.of(box)
-        self.appearance = Appearance(frame, self._pose, self._grid, self.options, self._rng)
+        self.appearance = Appearance(frame, self._pose, self._grid, options, self._rng)
         self._first_appearance = deepcopy(self.appearance)
-        self._search: FrameSearch | None = None  # set while LOST
+        self._checkpoint = Checkpoint(self.appearance, self._pose, self._grid, options)
+        self._lost: Lost | None = None  # None while FOUND
         self._frames = 1
 
     def update(self, frame: Frame) -> Estimate:
@@ -47,49 +41,49 @@ class DnfTracker(Tracker):
             raise TrackbenchError("dnf: call init before update")
         check_frame(frame)
         self._frames += 1
-        options = self.options
         sighting = self.appearance.look(frame, self._pose, self._grid)
         confidence = self.appearance.confidence(sighting.peak.score)
-        threshold = options.lost_threshold if self._search is None else LOCAL
-        if not options.lost_state or confidence > threshold:
+        if not self.options.lost_state:
             return self._found(frame, sighting)
-        if self._search is None:
-            self._search = FrameSearch(self._pose, self._grid, self.appearance.colours)
-            if not options.keep_recent:
+
+        if self._lost is None:
+            if confidence > self.options.lost_threshold:
+                return self._found(frame, self._undo_drift(frame, sighting))
+            self._lost = Lost(self.appearance, self._grid, self.options, self._rng)
+            if not self.options.keep_recent:
                 self.appearance = deepcopy(self._first_appearance)
-        if recovered := self._search_frame(frame, self._search):
-            return self._found(frame, recovered)
-        if confidence > FOLLOW:
+        elif confidence > self._lost.nearby_threshold:
+            self.appearance.confidence.accept(sighting.peak.score, self.options.found_threshold)
+            return self._found(frame, sighting)
+
+        if match := self._lost.search(frame, self._pose, self.appearance, self._first_appearance):
+            finder, elsewhere = match
+            return self._found(frame, self._reset(finder, frame, elsewhere.pose))
+        if self._lost.follows(confidence):
             self._pose = confined(sighting.pose, self._first_pose, frame)
-        self.appearance.confidence.target += RELAX * (sighting.peak.score - self.appearance.confidence.target)
         return Estimate(None, confidence)
 
     def _found(self, frame: Frame, sighting: Sighting) -> Estimate:
-        """Move the box to the sighting, and learn from it."""
-        self._search = None
+        """Move the box to the sighting, and update the classifiers on it."""
+        self._lost = None
         pose, peak = sighting.pose, sighting.peak
         confidence = self.appearance.confidence(peak.score)
-        trust = min(confidence, 1.0) ** GATE
         if self.options.scale:
-            pose = resized(pose, self._first_pose, sighting.scores, peak, self._grid)
+            pose = resized(pose, self._first_pose, sighting.scores, peak, self._grid, confidence)
         self._pose = confined(pose, self._first_pose, frame)
         self.appearance.confidence.follow(peak.score, sighting.background)
         if self._frames % self.options.update_interval == 0:
-            self.appearance.learn(sighting, trust)
+            self.appearance.learn(sighting)
         return Estimate(self._pose.box, confidence)
 
-    def _search_frame(self, frame: Frame, search: FrameSearch) -> Sighting | None:
-        """Examine one tile. If the first classifiers find the target there, reset to them."""
-        appearance = self.appearance
-        if self._rng.random() < FIRST_TURNS:
-            appearance = self._first_appearance
-        pose = search.next_pose(frame)
-        if self.options.scale:
-            factor = float(self._rng.choice(SEARCH_SIZES))
-            pose = replace(pose, w=pose.w * factor, h=pose.h * factor)
-        sighting = appearance.look(frame, pose, search.tile)
-        if appearance.confidence(sighting.peak.score) <= self.options.found_threshold:
-            return None
-        if appearance is self._first_appearance:
-            self.appearance = deepcopy(appearance)
-        return self.appearance.look(frame, sighting.pose, self._grid)
+    def _undo_drift(self, frame: Frame, sighting: Sighting) -> Sighting:
+        """The sighting, unless the checkpoint finds a much better one."""
+        if not self.options.checkpoint:
+            return sighting
+        rival = self._checkpoint.challenge(frame, self.appearance, sighting.pose)
+        return self._reset(self._checkpoint.appearance, frame, rival) if rival else sighting
+
+    def _reset(self, appearance: Appearance, frame: Frame, pose: Pose) -> Sighting:
+        """Go on with the classifiers that have found the target, from where they found it."""
+        self.appearance = deepcopy(appearance)
+        return self.appearance.look(frame, pose, self._grid)
