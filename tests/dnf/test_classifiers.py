@@ -73,16 +73,19 @@ def test_a_bin_is_positive_only_when_its_positives_lead_by_more_than_the_margin(
 
 
 @pytest.mark.parametrize("boosted", [False, True])
-def test_the_table_gives_the_normalised_sum_of_weak_classifiers_and_cells(boosted):
+@pytest.mark.parametrize("count", [6, 7])
+def test_the_table_gives_the_normalised_sum_of_weak_classifiers_and_cells(boosted, count):
     rng = np.random.default_rng(0)
     bins = rng.integers(0, 5, (8, 600), dtype=np.uint8)
     positive = np.column_stack([bins[0] + bins[1] > 4, bins[2] == bins[3], bins[4] > 2])
     samples = Samples(bins, positive, np.full(positive.shape, 1 / 300, np.float32))
-    classifier = StrongClassifier(samples, DnfOptions(weak_classifiers=6, boosted_cells=boosted))
+    classifier = StrongClassifier(
+        samples, DnfOptions(weak_classifiers=count, boosted_cells=boosted)
+    )
     weak, cells = classifier.weak, classifier.cells
     total = weak.scores(bins) + cells.scores(classifier.places(bins))
     expected = total / (weak.votes.sum(axis=0) + cells.votes.sum(axis=0))
-    assert classifier.scores(bins) == pytest.approx(expected, abs=0.05)
+    assert classifier.scores(bins) == pytest.approx(expected, abs=0.07)  # byte entries
 
 
 @pytest.mark.parametrize(("share", "kept"), [(1, [0]), (0.25, [0, 1, 3]), (0, [0, 1, 2, 3])])

@@ -5,7 +5,7 @@ from trackbench_dnf import DnfOptions
 from trackbench_dnf.features import KINDS, Quantiser, is_grey, patch_features
 from trackbench_dnf.preselection import preselect
 
-from .scenes import greyed, labelled, texture
+from .scenes import greyed, labelled, started, texture
 
 RAMP = np.tile(np.arange(32, dtype=np.float32) * 5, (32, 1))  # brighter to the right
 
@@ -39,13 +39,35 @@ def test_the_quantiser_fills_its_bins_equally():
     assert np.bincount(Quantiser.fit(values, 4)(values)[0]) == pytest.approx([250] * 4, abs=1)
 
 
+Y, X = np.indices((200, 200))
+NOISE = np.random.default_rng(0).normal(size=X.shape)
+DOTS = (X % 4 == 0) & (Y % 4 == 0)
+# Grey backgrounds and targets of equal mean brightness, which one kind tells apart best.
+PATTERNS = {
+    # Too faint for LBP's tolerance, and alike to Haar's upright filters.
+    "eoh": (np.sin((X + Y) * np.pi / 3), np.sin((X - Y) * np.pi / 3)),
+    # Noise that swamps single pixels averages out in Haar's rectangles.
+    "haar": (25 * NOISE, 25 * NOISE + 14 * np.sin(X * np.pi / 2.5)),
+    # Faint dots hardly raise the gradient, and do pass LBP's tolerance.
+    "lbp": (0.7 * NOISE, 0.7 * NOISE + 3 * DOTS),
+}
+
+
+@pytest.mark.parametrize("kind", PATTERNS)
+def test_preselection_picks_the_kind_that_separates_the_target(kind):
+    background, target = PATTERNS[kind]
+    grey = 128 + np.where((abs(X - 99.5) < 20) & (abs(Y - 99.5) < 24), target, background)
+    frame = np.dstack([np.rint(grey).clip(0, 255).astype(np.uint8)] * 3)
+    assert started(frame, (80, 76, 40, 48), parts=False, scale=False).appearance.kind == kind
+
+
 def test_preselection_trusts_only_held_out_patches():
     rng = np.random.default_rng(0)
     positive = np.arange(400) < 200
     honest = labelled([positive ^ (rng.random(400) < 0.25)] * 2, positive)
-    easily_memorised = labelled(rng.integers(0, 12, (10, 400)), positive)
+    easily_memorised = labelled(rng.integers(0, 8, (10, 400)), positive)
     kinds = {"memorised": easily_memorised, "honest": honest}
-    assert preselect(kinds, DnfOptions(bins=12, margin=0), rng) == "honest"
+    assert preselect(kinds, DnfOptions(bins=8, margin=0), rng) == "honest"
 
 
 @pytest.mark.parametrize("opponent_colours", [False, True])

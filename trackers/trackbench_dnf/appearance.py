@@ -24,7 +24,7 @@ class Sighting(NamedTuple):
 
     image: Floats
     bins: Integers  # dimensions x patches
-    scores: Floats  # rows x columns x classifiers: the confidence map, from -1 to 1
+    scores: Floats  # rows x columns x classifiers: the confidence map, positive on the target
     peak: Peak
     pose: Pose
     background: float  # the mean score of all boxes in the region

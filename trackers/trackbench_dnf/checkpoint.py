@@ -11,7 +11,7 @@ from trackbench_dnf.search import FrameSearch
 
 YOUNGEST = 24  # frames; a younger checkpoint has seen the same drift as the latest classifiers
 OLDEST = 120  # frames; by now the change is taken to be the target's own
-CHECK_INTERVAL = 4  # frames
+CHECK_INTERVAL = 6  # frames
 CHECK_MARGIN = 4  # patches
 ELSEWHERE = 0.4  # boxes from the tracked one
 LEAD = 0.25  # in confidence, that another place needs over the tracked box

@@ -20,7 +20,7 @@ RARE = 1e-3  # a colour that has a smaller share than this says little
 def shares(image: Floats | Frame) -> Floats:
     """The share of an RGB image's pixels in each colour bin."""
     counts = cv2.calcHist([image], [0, 1, 2], None, [LEVELS] * 3, [0, 256] * 3)
-    return cast(Floats, counts.ravel() / np.float32(image.shape[0] * image.shape[1]))
+    return counts.ravel() / np.float32(image.shape[0] * image.shape[1])
 
 
 class ColourCell:
@@ -39,5 +39,5 @@ class ColourCell:
         """From -1 to 1 for each pixel, against the learned negatives or against these shares."""
         negatives = self._negatives if negatives is None else negatives
         table = (self._positives - negatives) / (self._positives + negatives + RARE)
-        red, green, blue = cv2.split(image.astype(np.uint8) // (256 // LEVELS))
-        return table.take((red.astype(np.intp) * LEVELS + green) * LEVELS + blue)
+        levels = image.astype(np.int16) // (256 // LEVELS)
+        return table.take((levels[..., 0] * LEVELS + levels[..., 1]) * LEVELS + levels[..., 2])

@@ -33,21 +33,20 @@ def edge_orientations(grey: Floats) -> Floats:
     """EOH: the gradient's strength in each of eight directions, over the local contrast."""
     gx, gy = cv2.Sobel(grey, -1, 1, 0, ksize=1), cv2.Sobel(grey, -1, 0, 1, ksize=1)
     magnitude = cv2.magnitude(gx, gy)
-    gradient = np.array([gx, gy, magnitude])
+    gradient = np.array([gx, gy, magnitude], np.float32)
     gradient /= cv2.blur(magnitude, CONTRAST_WINDOW) + CONTRAST_FLOOR
-    strength: Floats = _ORIENTATION_BINS @ gradient.reshape(3, -1)
-    cv2.threshold(strength, 0, 0, cv2.THRESH_TOZERO, dst=strength)
-    return strength.reshape(-1, *grey.shape)
+    return _rectified((_ORIENTATION_BINS @ gradient.reshape(3, -1)).reshape(-1, *grey.shape))
 
 
 def haar_responses(grey: Floats) -> Floats:
     """Haar: two steps and two bars over the local contrast, split into light and dark."""
-    responses = np.array([cv2.sepFilter2D(grey, -1, *kernels) for kernels in _HAAR_FILTERS])
-    contrast = cv2.blur(cv2.magnitude(responses[0], responses[1]), CONTRAST_WINDOW)
-    responses /= contrast + 8 * CONTRAST_FLOOR
-    halves = np.concatenate([responses, -responses]).reshape(-1, grey.shape[1])
-    cv2.threshold(halves, 0, 0, cv2.THRESH_TOZERO, dst=halves)
-    return halves.reshape(-1, *grey.shape)
+    responses = np.empty((2 * len(_HAAR_FILTERS), *grey.shape), np.float32)
+    light, dark = responses.reshape(2, -1, *grey.shape)
+    for response, kernels in zip(light, _HAAR_FILTERS, strict=True):
+        cv2.sepFilter2D(grey, -1, *kernels, dst=response)
+    light /= cv2.blur(cv2.magnitude(light[0], light[1]), CONTRAST_WINDOW) + 8 * CONTRAST_FLOOR
+    np.negative(light, out=dark)
+    return _rectified(responses)
 
 
 def binary_patterns(grey: Floats) -> Floats:
@@ -98,6 +97,13 @@ def _opponent_colours(image: Floats) -> list[Floats]:
 
 def halve(image: Floats) -> Floats:
     return cast(Floats, cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+
+
+def _rectified(planes: Floats) -> Floats:
+    """Set negative values to 0, in place."""
+    rows = planes.reshape(len(planes), -1)
+    cv2.threshold(rows, 0, 0, cv2.THRESH_TOZERO, dst=rows)
+    return planes
 
 
 def _average(image: Floats, radius: int) -> Floats:

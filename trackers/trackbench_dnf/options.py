@@ -8,7 +8,7 @@ from trackbench import UsageError, option
 RANGES = {
     "patch_radius": (1, 15),
     "weak_classifiers": (2, 19),
-    "bins": (2, 12),
+    "bins": (2, 8),
     "margin": (0, 100),
     "learning_rate": (0.01, 1),
     "update_interval": (1, 1000),

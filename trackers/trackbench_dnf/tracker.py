@@ -16,6 +16,14 @@ from trackbench_dnf.region import Grid, Pose
 from trackbench_dnf.sizing import confined, resized
 
 
+def _keep_freed_memory() -> None:
+    """glibc hands freed memory back to the system, and each frame then faults it in again.
+
+    Once it has seen one block this large freed, it keeps twice as much.
+    """
+    np.empty(8_000_000, np.uint8)
+
+
 class DnfTracker(Tracker):
     """Boosted weak classifiers and DNF cells on image patches (Teng and Kang, 2013)."""
 
@@ -27,6 +35,7 @@ class DnfTracker(Tracker):
     def init(self, frame: Frame, box: Box) -> None:
         check_frame(frame)
         box, options = checked_box(box, frame), self.options
+        _keep_freed_memory()
         self._rng = np.random.default_rng(self.seed)
         self._grid = Grid.around(box, options.search_size)
         self._pose = self._first_pose = Pose.of(box)
