@@ -195,3 +195,9 @@ def test_annotations_without_frames_still_load(tmp_path):
     shutil.rmtree(tmp_path / "walk")
     with pytest.raises(TrackbenchError, match="Give each sequence a subfolder"):
         load_dataset(tmp_path)
+
+
+def test_a_benchmarks_folder_may_keep_its_downloads_name(tmp_path):
+    write_boxes(tmp_path / "OTB2015/Deer/groundtruth_rect.txt", square_boxes(71))
+    assert load_dataset("OTB-50", tmp_path).names == ["Deer"]
+    assert load_dataset(tmp_path / "OTB2015").describe(1) == "otb100 (1 of 100)"

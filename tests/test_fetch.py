@@ -199,3 +199,16 @@ def test_size_limits(server, monkeypatch, compression, message):
     with zipfile.ZipFile("served/Man.zip", "w", compression) as archive:
         archive.writestr("Man/big", bytes(2**21))
     assert message in cli("fetch", "otb100", "--sequence", "Man", status=1).stderr
+
+
+def test_a_folder_filled_by_hand_after_a_failed_download_is_the_users(otb, server):
+    cli("fetch", "otb100", "--sequence", "Bolt", status=1)
+    shutil.copytree(otb / "Man", "datasets/otb100/Man")
+    cli("run", "--tracker", fake("Still"), "--dataset", "otb100")
+    assert server.requested == ["/Bolt.zip"]
+
+
+def test_data_that_names_the_benchmarks_own_folder_starts_no_download(otb, server):
+    run = ["run", "--tracker", fake("Still"), "--dataset", "otb100", "--data", otb]
+    assert "--data is the folder above" in cli(*run, status=2).stderr
+    assert server.requested == []

@@ -165,3 +165,13 @@ def test_another_folder_of_the_same_name_is_not_mixed_in(scenes, tmp_path):
     other = write_scenes(tmp_path / "elsewhere/scenes", {"a": 12})
     assert "another folder" in cli("import", "mine", "--dataset", other, status=2).stderr
     assert json.loads(Path("results/scenes/dataset.json").read_text())["folder"] == str(scenes)
+
+
+def test_code_that_is_edited_during_a_run_is_never_mixed_in(scenes):
+    Path("mine.py").write_text(
+        "from fakes import Faulty\nclass Mine(Faulty):\n    def raises(self):\n"
+        "        open(__file__, 'a').write('# edited')\n        raise ValueError\n"
+    )
+    run = ["run", "--tracker", "mine.py:Mine", "--name", "mine", "--dataset", scenes, "--jobs", 1]
+    assert "the tracker's code changed" in cli(*run, status=1).stderr
+    assert list(stored_boxes(Path("results"))) == ["scenes/mine/a.txt"]

@@ -16,7 +16,7 @@ def mean_of(scores):
 
 @pytest.mark.parametrize(
     ("sequences", "repeats", "least"),
-    [(FEWEST_SEQUENCES, 1, 0.90), (12, 1, 0.93), (33, 1, 0.935), (100, 1, 0.935), (33, 3, 0.935)],
+    [(FEWEST_SEQUENCES, 1, 0.92), (12, 1, 0.93), (33, 1, 0.935), (100, 1, 0.935), (33, 3, 0.935)],
 )
 def test_intervals_cover_the_true_mean_about_95_times_in_100(sequences, repeats, least):
     rng = np.random.default_rng(0)

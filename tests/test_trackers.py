@@ -100,6 +100,26 @@ def test_a_got10k_class_runs_unchanged(scenes):
     assert second_answer(create_tracker("got10k.trackers:IdentityTracker")).box == tuple(BOXES[0])
 
 
+def test_a_file_inside_a_package_keeps_its_relative_imports(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    package = tmp_path / "siamese"
+    package.mkdir()
+    (package / "__init__.py").touch()
+    (package / "ops.py").write_text("from fakes import Exact")
+    (package / "siamese.py").write_text("from .ops import Exact")
+    assert second_answer(create_tracker(f"{package}/siamese.py:Exact")).box == tuple(BOXES[1])
+
+
+@pytest.mark.parametrize("signature", ["self", "self, options, seed, device"])
+def test_a_constructor_that_drops_the_options_is_refused(tmp_path, signature):
+    (tmp_path / "mine.py").write_text(
+        f"from fakes import Exact\nclass Mine(Exact):\n"
+        f"    def __init__({signature}):\n        super().__init__()\n"
+    )
+    with pytest.raises(UsageError, match="pass these on"):
+        create_tracker(f"{tmp_path}/mine.py:Mine,shift=2")
+
+
 @pytest.fixture
 def plug_ins(tmp_path, monkeypatch):
     """A package as pip leaves it, with a tracker, a dataset, and one of each that is broken."""

@@ -15,6 +15,8 @@ from trackbench.geometry import Flags, Floats
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 _NO_VALUE = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "none", "null"})
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d?,\d{3}")
+# A spreadsheet's error cell, such as #DIV/0!, starts no comment.
+_COMMENT = re.compile(r"\s*(```|#(?!N/A|[A-Z/0]+[!?]))")
 _COLUMN_NAMES = {
     "x": ("x", "x1", "x0", "xmin", "left", "xtl", "bbleft", "bboxx"),
     "y": ("y", "y1", "y0", "ymin", "top", "ytl", "bbtop", "bboxy"),
@@ -71,6 +73,7 @@ def read_rows(path: Path, *, widths: tuple[int, ...], expected: int | None = Non
         lines = filled
     if not filled:
         raise TrackbenchError(f"{path} holds no rows of numbers.")
+    header, lines = _without_empty_columns(header, lines)
     _check_decimal_commas(path, lines)
     columns = _named_columns(header) if 4 in widths else {}
     if columns:
@@ -100,10 +103,9 @@ def read_flags(path: Path) -> Flags:
 
 def format_rows(rows: Floats, separator: str = ",") -> str:
     """The shortest text that reads back to exactly these numbers."""
-    return "".join(
-        separator.join(repr(value).removesuffix(".0") for value in row) + "\n"
-        for row in rows.tolist()
-    )
+    line = separator.join(["%r"] * rows.shape[1]) + "\n"
+    text = (line * len(rows)) % tuple(rows.ravel().tolist())
+    return text.replace(f".0{separator}", separator).replace(".0\n", "\n")
 
 
 def _parse_plain(text: str) -> Floats | None:
@@ -152,13 +154,26 @@ def _split_header(text: str) -> tuple[list[str], list[_Line]]:
         if not line.strip():
             continue
         cells = _cells(line.strip(" []()"))
-        is_comment = line.lstrip().startswith("#") and not _is_value(cells[0])
+        is_comment = _COMMENT.match(line) is not None
         if not started and (is_comment or _is_words(cells)):
             header, lines = _cells(line.lstrip("# ")), []
         elif not is_comment and not (cells == header and any(cells)):
             lines.append(_Line(number, cells))
             started = started or any(cells)
     return header, lines
+
+
+def _without_empty_columns(header: list[str], lines: list[_Line]) -> tuple[list[str], list[_Line]]:
+    used = {index for line in lines for index, cell in enumerate(line.cells) if cell}
+
+    def kept(cells: list[str]) -> list[str]:
+        return [cell for index, cell in enumerate(cells) if index in used]
+
+    if len(used) == max(used) + 1:
+        return header, lines
+    # A header that is too short to reach the last column was written without the empty ones.
+    header = kept(header) if len(header) > max(used) else header
+    return header, [_Line(number, kept(cells)) for number, cells in lines]
 
 
 def _value(path: Path, line_number: int, cell: str) -> float:

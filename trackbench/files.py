@@ -19,6 +19,11 @@ def is_clutter(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"
 
 
+def may_be_output(path: Path) -> bool:
+    """Whether a file that a tracker is pointed at is more likely its log than its weights."""
+    return path.suffix.lower() in (".log", ".out", ".txt", ".csv", ".jsonl", ".mp4", ".avi")
+
+
 def natural_key(name: str) -> list[tuple[str, int]]:
     """A sort key under which `2.png` comes before `10.png`."""
     return [(text, int(digits or -1)) for text, digits in re.findall(r"(\D*)(\d*)", name.lower())]

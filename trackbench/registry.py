@@ -55,14 +55,20 @@ def instantiate(tracker: type[Tracker], spec: Spec, *, seed: int, device: str) -
     cv2.setRNGSeed(seed)
     if "torch" in sys.modules:
         sys.modules["torch"].manual_seed(seed)
+    wrong_constructor = UsageError(
+        f"{spec.name}'s constructor must be __init__(self, options=None, *, seed=0, "
+        'device="auto"), and pass these on to super().__init__.'
+    )
     try:
         inspect.signature(tracker).bind(options, seed=seed, device=device)
     except TypeError:
-        raise UsageError(
-            f"{spec.name}'s constructor must be __init__(self, options=None, *, seed=0, "
-            'device="auto"), and pass these on to super().__init__.'
-        ) from None
-    return tracker(options, seed=seed, device=device)
+        raise wrong_constructor from None
+    built = tracker(options, seed=seed, device=device)
+    # Options or a seed that the constructor dropped would give results under a false name.
+    kept = getattr(built, "options", options), getattr(built, "seed", seed)
+    if kept[1] != seed or (spec.settings and kept[0] != options and kept[0] == tracker.Options()):
+        raise wrong_constructor
+    return built
 
 
 def own_traceback(error: BaseException) -> str:
@@ -100,15 +106,26 @@ def _import_module(name: str) -> ModuleType:
     return importlib.import_module(name)
 
 
+def _search_first(folder: Path) -> None:
+    sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
+
+
 def _import_file(path: Path) -> ModuleType:
     path = path.expanduser().resolve()
     if not path.is_file():
         raise UsageError(f"There is no file {path}.")
+    top = path
+    while (top.parent / "__init__.py").is_file() and top.parent.name.isidentifier():
+        top = top.parent
+    if top != path:  # it may import its package's other modules, relatively or by name
+        _search_first(path.parent)
+        _search_first(top.parent)
+        parts = path.with_suffix("").relative_to(top.parent).parts
+        return importlib.import_module(".".join(parts).removesuffix(".__init__"))
     name = f"trackbench_file_{digest(bytes(path) + path.read_bytes())}"
     if name not in sys.modules:
         # As when Python runs a script, the file can import its neighbours.
-        if str(path.parent) not in sys.path:
-            sys.path.insert(0, str(path.parent))
+        _search_first(path.parent)
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
         try:

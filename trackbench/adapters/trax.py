@@ -17,6 +17,7 @@ import cv2
 import numpy as np
 
 from trackbench.errors import TrackbenchError, UsageError
+from trackbench.files import may_be_output
 from trackbench.geometry import corners_of, equal_area_boxes
 from trackbench.tracker import Box, Estimate, Frame, Tracker, option
 
@@ -47,7 +48,8 @@ class TraxTracker(Tracker):
             raise UsageError("Name the program: --tracker 'trax,command=./my_tracker --flag'.")
         # The program and the files on its command line are this tracker's code and weights.
         named = [shutil.which(words[0]) or words[0], *words[1:]]
-        self.weight_files = tuple(Path(word) for word in named if os.path.isfile(word))  # noqa: PTH113
+        files = [Path(word) for word in named if os.path.isfile(word)]  # noqa: PTH113
+        self.weight_files = tuple(f for f in files if f == Path(named[0]) or not may_be_output(f))
 
         resources = ExitStack()
         self.close = weakref.finalize(self, resources.close)

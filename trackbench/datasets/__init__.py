@@ -4,7 +4,7 @@ import os
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
-from trackbench.datasets.base import Dataset, Rules, Sequence
+from trackbench.datasets.base import Dataset, Rules, Sequence, bare_name
 from trackbench.datasets.folder import OwnFolder
 from trackbench.errors import TrackbenchError, UsageError
 
@@ -21,7 +21,7 @@ _BUILT_IN = {
     **dict.fromkeys(["lasot", "lasot_all"], "lasot:Lasot"),
     **dict.fromkeys(["uav123", "uav123_10fps"], "uav123:Uav123"),
 }
-_ALIASES = {"uav_traffic": "uavdt", "otb2015": "otb100", "got10k_val": "got10k"}
+_ALIASES = {"uavtraffic": "uavdt", "otb2015": "otb100", "otb": "otb100", "got10kval": "got10k"}
 
 
 def _built_in_readers() -> dict[str, EntryPoint]:
@@ -54,9 +54,8 @@ def open_dataset(spec: str | Path, data_root: str | Path | None = None) -> Datas
     """The reader for a benchmark's name or a folder's path, whether or not it holds anything."""
     # Looking for plug-ins reads every installed package's metadata.
     known = _built_in_readers() if spec in _BUILT_IN else readers()
-    spelling = str(spec).lower().replace("-", "_").replace("got_10k", "got10k")
-    name = str(spec) if str(spec) in known else _ALIASES.get(spelling, spelling)
-    if name in known and not isinstance(spec, Path):
+    by_spelling = _ALIASES | {bare_name(name): name for name in known}
+    if isinstance(spec, str) and (name := by_spelling.get(bare_name(spec))):
         root = Path(data_root or default_data_root()).expanduser().resolve()
         return reader_class(known[name])(name, root)
     folder = Path(os.path.abspath(Path(spec).expanduser()))  # noqa: PTH100  (a link keeps its name)
@@ -64,10 +63,10 @@ def open_dataset(spec: str | Path, data_root: str | Path | None = None) -> Datas
         raise UsageError(
             f"{str(spec)!r} is neither a folder nor a dataset. Datasets: {', '.join(known)}."
         )
-    if folder.name in known:
+    if name := by_spelling.get(bare_name(folder.name)):
         # Scoring a benchmark's folder by a user's rules would give a wrong figure under its name.
-        benchmark = reader_class(known[folder.name])(folder.name, folder.parent)
-        if not benchmark.synthetic and len(benchmark):
+        benchmark = reader_class(known[name])(name, folder.parent)
+        if benchmark.folder.is_relative_to(folder) and not benchmark.synthetic and len(benchmark):
             return benchmark
         return OwnFolder(f"{folder.name}-folder", folder)
     return OwnFolder(folder.name, folder)

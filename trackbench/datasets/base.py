@@ -13,7 +13,7 @@ import numpy as np
 
 from trackbench.boxfiles import read_flags
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.files import digest
+from trackbench.files import digest, list_folder
 from trackbench.frames import Frames, VideoFile
 from trackbench.geometry import Flags, Floats, Size, has_area, overlap, polygon_overlap, shifted
 from trackbench.tracker import Frame
@@ -77,6 +77,11 @@ class Sequence:
         return boxed if self.absent is None else boxed & ~self.absent
 
     @cached_property
+    def can_start(self) -> Flags:
+        """A benchmark starts on its first box even where it marks that frame as hidden."""
+        return np.concatenate([has_area(self.ground_truth[:1]), self.annotated[1:]])
+
+    @cached_property
     def boxes(self) -> Floats:
         """N x 4 in 0-based pixels. A frame that has no box is NaN."""
         boxes = shifted(self.ground_truth, -self.origin)
@@ -132,7 +137,7 @@ class Dataset(ABC):
     def __init__(self, name: str, data_root: Path) -> None:
         self.name = name
         self.data_root = data_root
-        self.folder = data_root / name
+        self.folder = folder_in(data_root, name)
         self.stored_as = name
         """The folder of its results, which a subset shares with its benchmark."""
         self.spec = name
@@ -203,14 +208,21 @@ def plain_spelling(name: str) -> str:
     return re.sub(r"[-_. ]", "-", name.casefold())
 
 
+def bare_name(name: str) -> str:
+    """A benchmark's name without letter case and separators: `GOT-10k` is `got10k`."""
+    return re.sub(r"[-_ ]", "", name.casefold())
+
+
+def folder_in(data_root: Path, *names: str) -> Path:
+    """The folder of the first name; if there is none, one that is spelt like any of them."""
+    usual, wanted = data_root / names[0], set(map(bare_name, names))
+    others = [] if usual.exists() else list_folder(data_root)
+    return next((p for p in others if bare_name(p.name) in wanted and p.is_dir()), usual)
+
+
 def padded(rows: Floats, length: int) -> Floats:
     """The rows, followed by NaN rows up to `length`."""
     return np.vstack([rows, np.full((max(length - len(rows), 0), rows.shape[1]), np.nan)])
-
-
-def flags_for(flags: Flags, length: int) -> Flags:
-    """One flag a frame. Benchmarks leave out trailing zeros."""
-    return np.pad(flags, (0, max(length - len(flags), 0)))[:length]
 
 
 def read_attributes(path: Path, names: Mapping[str, str]) -> frozenset[str]:

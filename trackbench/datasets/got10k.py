@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from trackbench.boxfiles import read_boxes, read_flags, read_text
-from trackbench.datasets.base import Dataset, Rules, Sequence, padded
+from trackbench.datasets.base import Dataset, Rules, Sequence, folder_in, padded
 from trackbench.errors import TrackbenchError
 from trackbench.files import list_folder
 from trackbench.frames import image_folder, image_paths
@@ -22,7 +22,7 @@ class Got10k(Dataset):
     def __init__(self, name: str, data_root: Path) -> None:
         super().__init__(name, data_root)
         is_test = name == "got10k_test"
-        self.folder = data_root / "got10k" / ("test" if is_test else "val")
+        self.folder = folder_in(data_root, "got10k") / ("test" if is_test else "val")
         self.rules = Rules(
             first_frame="skip",
             pool_frames=True,

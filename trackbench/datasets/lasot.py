@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from trackbench.boxfiles import read_boxes, read_flags, read_text
-from trackbench.datasets.base import Dataset, Rules, Sequence, flags_for
+from trackbench.datasets.base import Dataset, Rules, Sequence, folder_in
+from trackbench.errors import TrackbenchError
 from trackbench.files import list_folder
 from trackbench.frames import image_folder
 
@@ -24,7 +25,7 @@ class Lasot(Dataset):
     def __init__(self, name: str, data_root: Path) -> None:
         super().__init__(name, data_root)
         self.stored_as = "lasot"
-        self.folder = data_root / "lasot"
+        self.folder = folder_in(data_root, "lasot", "LaSOTBenchmark")
         self.total = 280 if name == "lasot" else 1400
 
     def find_names(self) -> list[str]:
@@ -46,7 +47,10 @@ class Lasot(Dataset):
         rows = read_boxes(folder / "groundtruth.txt")
         absent = np.zeros(len(rows), dtype=bool)
         for file in ("full_occlusion.txt", "out_of_view.txt"):
-            absent |= flags_for(read_flags(folder / file), len(rows))
+            flags = read_flags(folder / file)
+            if len(flags) < len(rows):
+                raise TrackbenchError(f"{name} has {len(rows)} boxes but {len(flags)} in {file}.")
+            absent |= flags[: len(rows)]
         find_frames = partial(image_folder, folder, name)
         return Sequence(name, rows, find_frames, origin=1, absent=absent)
 

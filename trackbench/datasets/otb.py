@@ -11,7 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from trackbench.boxfiles import read_boxes
-from trackbench.datasets.base import Dataset, Rules, Sequence
+from trackbench.datasets.base import Dataset, Rules, Sequence, folder_in
 from trackbench.errors import TrackbenchError
 from trackbench.frames import Frames, ImageFiles, image_paths, numbered_images
 
@@ -69,7 +69,7 @@ class Otb(Dataset):
     def __init__(self, name: str, data_root: Path) -> None:
         super().__init__(name, data_root)
         self.stored_as = "otb100"
-        self.folder = data_root / "otb100"
+        self.folder = folder_in(data_root, "otb100", "otb2015", "otb")
         self.targets = [t for t in targets().values() if name == "otb100" or name in t.tags]
         self.total = len(self.targets)
 
@@ -88,7 +88,9 @@ class Otb(Dataset):
         rows = read_boxes(path, expected=length + lead_in)
         if name == "Board" and len(rows) == length - 1:
             rows = np.vstack([rows, np.zeros(4)])  # some copies drop its last row of zeros
-        if len(rows) not in (length, length + lead_in):
+        if lead_in and len(rows) == length:  # a copy that has dropped those five
+            rows = np.pad(rows, ((lead_in, 0), (0, 0)), mode="edge")
+        if len(rows) != length + lead_in:
             raise TrackbenchError(f"{name}: {path} has {len(rows)} rows, not {length + lead_in}.")
         return Sequence(
             name,

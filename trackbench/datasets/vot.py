@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from trackbench.boxfiles import read_flags, read_rows
-from trackbench.datasets.base import Dataset, Rules, Sequence, flags_for
+from trackbench.datasets.base import Dataset, Rules, Sequence
 from trackbench.errors import TrackbenchError
 from trackbench.files import list_folder
 from trackbench.frames import Frames, image_paths, numbered_images
@@ -72,11 +72,14 @@ def regions_from(rows: Floats) -> tuple[Floats, Floats]:
 
 
 def _read_attribute(folder: Path, key: str, length: int) -> Flags:
+    """VOT leaves out a file's trailing zeros, and a file that would hold nothing else."""
+    flags = np.zeros(length, dtype=bool)
     for stem in (key, _NAMES_IN_2013.get(key, key)):
         for path in (folder / f"{stem}.label", folder / f"{stem}.tag"):
             if path.is_file():
-                return flags_for(read_flags(path), length)
-    return np.zeros(length, dtype=bool)
+                given = read_flags(path)[:length]
+                flags[: len(given)] |= given
+    return flags
 
 
 def _find_frames(folder: Path, length: int) -> Frames:

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from trackbench.archives import archive_stem, is_archive
@@ -30,7 +30,13 @@ def fetch_if_needed(dataset: Dataset, spellings: list[str]) -> Dataset:
     supplier = _supplier_for(dataset)
     if supplier is None:
         return dataset
-    if (dataset.folder / _MARKER).is_file() or not list_folder(dataset.folder):
+    is_new = not list_folder(dataset.folder)
+    if is_new and any(dataset.data_root.glob("*/groundtruth*.txt")):
+        raise UsageError(
+            f"{dataset.data_root} holds sequences itself. --data is the folder above the "
+            f"benchmark's, in which {dataset.folder.name}/ lies or is to be downloaded."
+        )
+    if is_new or (dataset.folder / _MARKER).is_file():
         return fetch(dataset, spellings)
     if not spellings and 0 < len(dataset) < (dataset.total or 0):
         note(
@@ -50,7 +56,7 @@ def fetch(dataset: Dataset, spellings: list[str], sources: tuple[str, ...] = ())
             raise UsageError(f"--from {source} is neither an http(s) address nor a file or folder.")
     wanted = supplier.known_names(spellings)
     if _missing(supplier, wanted) != []:
-        with locked(dataset.folder):
+        with locked(dataset.folder), _claiming(dataset.folder, sources):
             problems = _fetch_from(supplier, wanted, sources)
         missing = _missing(supplier, wanted)
         # Archives at hand may hold any part of a benchmark, and so may a VOT description.
@@ -58,6 +64,18 @@ def fetch(dataset: Dataset, spellings: list[str], sources: tuple[str, ...] = ())
         if problems if is_any_part_enough else missing:
             raise TrackbenchError(_what_to_do(dataset, missing, problems))
     return open_dataset(dataset.name, dataset.data_root)
+
+
+@contextmanager
+def _claiming(folder: Path, sources: tuple[str, ...]) -> Iterator[None]:
+    """Mark an empty folder as ours, unless nothing arrives: the user may then fill it by hand."""
+    if not list_folder(folder) and not _are_local(sources):
+        write_text(folder / _MARKER, json.dumps(list(filter(is_url, sources))))
+    try:
+        yield
+    finally:
+        if not list_folder(folder):
+            (folder / _MARKER).unlink(missing_ok=True)
 
 
 def _supplier_for(dataset: Dataset) -> Supplier | None:
@@ -79,17 +97,13 @@ def _missing(supplier: Supplier, wanted: list[str] | None) -> list[str] | None:
 
 
 def _sources_to_try(supplier: Supplier, named: tuple[str, ...]) -> list[str]:
-    folder = supplier.dataset.folder
-    marker = folder / _MARKER
-    if not list_folder(folder) and not _are_local(named) and (named or not marker.is_file()):
-        write_text(marker, json.dumps([source for source in named if is_url(source)]))
     if named:
         return list(named)
     mirrors = os.environ.get("TRACKBENCH_MIRRORS")
     usual = supplier.addresses() if mirrors is None else list(filter(is_url, mirrors.split()))
     remembered = []
     with suppress(OSError, ValueError):
-        remembered = json.loads(marker.read_bytes())
+        remembered = json.loads((supplier.dataset.folder / _MARKER).read_bytes())
     return list(dict.fromkeys([*remembered, *usual]))
 
 
@@ -189,6 +203,7 @@ def _what_to_do(dataset: Dataset, missing: list[str] | None, problems: list[str]
         if isinstance(dataset, Otb)
         else "<name>/, with its frames in color/ and groundtruth.txt"
     )
+    has_some = bool(dataset.find_names())
     return "\n".join(
         [
             f"Could not fetch {listed(missing) if missing else 'all'} of {dataset.name}.",
@@ -196,5 +211,6 @@ def _what_to_do(dataset: Dataset, missing: list[str] | None, problems: list[str]
             "If you have its archives, or know a mirror:",
             f"  trackbench fetch {dataset.name} --data {dataset.data_root} --from PATH_OR_URL",
             f"Or put each sequence in {dataset.folder}/{layout}.",
+            *["To run only sequences that are here, name them with --sequence."] * has_some,
         ]
     )

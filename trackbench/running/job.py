@@ -70,7 +70,7 @@ def follow(
     for index, frame in zip(range(job.start.frame, len(sequence)), frames, strict=False):
         size = frame.shape[1], frame.shape[0]
         if box is None:
-            if index < next_start or not _can_start(sequence, index):
+            if index < next_start or not sequence.can_start[index]:
                 yield Row(State.SKIPPED)
                 continue
             box = Box(*sequence.boxes[index].tolist())
@@ -95,8 +95,3 @@ def follow(
         yield Row(state, *box, seconds, math.nan if confidence is None else confidence)
     if index + 1 < len(sequence):
         raise TrackbenchError(f"The video ends after frame {index + 1} of {len(sequence)}.")
-
-
-def _can_start(sequence: Sequence, index: int) -> bool:
-    # A benchmark starts on its first box even where it marks that frame as hidden.
-    return bool(sequence.annotated[index] or (index == 0 and np.isfinite(sequence.boxes[0, 0])))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import trackbench
-from trackbench.files import digest, file_digest
+from trackbench.files import digest, file_digest, may_be_output
 from trackbench.results.run import Provenance
 from trackbench.running.job import TrackerSetup
 from trackbench.tracker import Tracker
@@ -23,7 +23,8 @@ def provenance_of(tracker: Tracker, setup: TrackerSetup) -> Provenance:
     options = getattr(tracker, "options", None)
     values = vars(options) if dataclasses.is_dataclass(options) else {}
     named_files = [v for v in values.values() if isinstance(v, Path | str) and _is_file(v)]
-    weights = dict.fromkeys(Path(path).resolve() for path in (*tracker.weight_files, *named_files))
+    inputs = [path for path in map(Path, named_files) if not may_be_output(path)]
+    weights = dict.fromkeys(Path(path).resolve() for path in (*tracker.weight_files, *inputs))
     device = str(tracker.device)
     torch = sys.modules.get("torch")
     if device == "cpu" and torch and torch.cuda.is_initialized() and torch.cuda.memory_allocated():
@@ -36,7 +37,7 @@ def provenance_of(tracker: Tracker, setup: TrackerSetup) -> Provenance:
         code=_code_digest(getattr(tracker, "wrapped", type(tracker))),
         weights={str(path): _weights_digest(path, path.stat().st_mtime_ns) for path in weights},
         device=device,
-        hardware=torch.cuda.get_device_name(device) if torch and "cuda" in device else _cpu_name(),
+        hardware=_hardware(device),
         threads=setup.threads,
         versions=_versions(),
     )
@@ -45,6 +46,12 @@ def provenance_of(tracker: Tracker, setup: TrackerSetup) -> Provenance:
 def gpu_count() -> int:
     torch = sys.modules.get("torch")
     return int(torch.cuda.device_count()) if torch else 0
+
+
+def _hardware(device: str) -> str:
+    if not device.startswith("cuda"):
+        return _cpu_name()
+    return str(sys.modules["torch"].cuda.get_device_name(device)) if gpu_count() else "a GPU"
 
 
 def _is_file(value: Path | str) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from rich.progress import TaskID
 
-from trackbench.errors import UsageError
+from trackbench.errors import TrackbenchError, UsageError
 from trackbench.files import digest, write_text
 from trackbench.geometry import shifted
 from trackbench.messages import console, counted, note, progress_bars
@@ -157,7 +157,10 @@ def _store(
         return f"{heading} was not run. {outcome.no_data}"
     provenance = outcome.provenance or description.provenance
     if changes := provenance.changes_from(description.provenance):
-        return f"{heading} was not stored: since the command began, {'; '.join(changes)}."
+        raise TrackbenchError(
+            f"Stopped at {heading}, whose worker has another version of the tracker than the "
+            f"command began with: {'; '.join(changes)}. The runs stored so far are of the first."
+        )
     dataset = results.dataset
     # A fault after the last frame still belongs to the run.
     rows = outcome.rows[: job.length - 1] if outcome.error else outcome.rows

@@ -26,6 +26,7 @@ from trackbench.running.job import Job, Row, TrackerSetup
 from trackbench.running.machine import memory_bytes
 
 _POLL_SECONDS = 0.1
+_EXIT_SECONDS = 2
 _LOADING_SECONDS = 60
 """Added to the time-out while a tracker is imported and built."""
 _THREAD_VARIABLES = (
@@ -105,6 +106,14 @@ class Worker:
         )
 
     def close(self) -> None:
+        """Give an idle process a moment to flush the tracker's own files, then end it."""
+        if self._setup is not None:
+            self._pipe.close()
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(_EXIT_SECONDS)
+        self._discard()
+
+    def _discard(self) -> None:
         self._setup = None
         self._resources.close()
 
@@ -121,10 +130,11 @@ class Worker:
                 self._start(setup)
             self._journal.truncate(0)
             self._journal.seek(0)  # the process shares this position
-            self._pipe.send((setup, job, decode_ahead))
+            with suppress(ConnectionError):  # watching finds out how it died
+                self._pipe.send((setup, job, decode_ahead))
             fault = self._watch(received, on_progress)
         except BaseException:
-            self.close()
+            self._discard()
             raise
         if fault:
             received["error"] = "", f"{fault}\n{self._last_stack()}".strip()

@@ -31,7 +31,7 @@ def frame_errors(
     reached = np.arange(len(truth)) < len(boxes)
     found = np.full_like(truth, np.nan)
     found[reached] = boxes
-    first = int(measured.argmax())
+    first = int(sequence.can_start[start:].argmax())
     is_given = rules.first_frame == "truth" and reached[first]
     if is_given:
         found[first] = truth[first]

@@ -14,7 +14,6 @@ from trackbench.errors import TrackbenchError, UsageError
 from trackbench.geometry import Flags
 from trackbench.messages import counted, listed
 from trackbench.protocols import Protocol
-from trackbench.protocols.reset import State
 from trackbench.results.run import Failure, Provenance, Run, RunKey
 from trackbench.results.store import DatasetResults
 from trackbench.scoring.errors import FrameErrors, frame_errors
@@ -169,7 +168,8 @@ class Evaluation:
         record = run.record
         errors = self.errors(run, sequence)
         groups: dict[Any, Flags] = {None: np.ones(len(sequence), bool), **sequence.frame_attributes}
-        timed = np.count_nonzero(run.states != State.SKIPPED) if record.seconds else 0
+        # An imported run may have a total time, and none for each frame.
+        timed = (np.isfinite(run.times).sum() or len(run.times)) if record.seconds else 0
         speed = {"timed_frames": np.array([timed]), "seconds": np.array([record.seconds or 0.0])}
         tallies = {}
         for group, frames in groups.items():
