@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+import click
 import cv2
 import numpy as np
 import pytest
@@ -161,3 +162,13 @@ def test_the_report_works_offline_in_a_browser(awkward, browser):
     assert AWKWARD[0] in detail.inner_text()
     names.nth(2).click()
     assert detail.count() == 0 and troubles == []
+
+
+def test_a_narrow_terminal_cuts_no_cell(awkward, monkeypatch):
+    wide = cli("score", "--results", awkward).stdout
+    for name, value in {"COLUMNS": "80", "FORCE_COLOR": "1", "TERM": "xterm"}.items():
+        monkeypatch.setenv(name, value)
+    narrow = click.unstyle(cli("score", "--results", awkward).stdout)
+    rows = [line for line in narrow.splitlines() if line.startswith("1 ")]
+    assert len(rows) > 1 and max(map(len, rows)) <= 80
+    assert set(wide.split()) - set(narrow.split()) == {wide.splitlines()[2]}  # the rule

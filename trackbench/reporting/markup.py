@@ -2,14 +2,13 @@
 
 import re
 
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table as RichTable
-from rich.text import Text
 
 from trackbench.messages import one_line
 from trackbench.reporting.tables import Table
 
+_GAP = "  "
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -22,22 +21,31 @@ _LATEX = {
 
 
 def print_table(table: Table) -> None:
-    console = Console(markup=False, emoji=False, highlight=False)
-    grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    for index, title in enumerate(table.header):
-        is_text = index < table.text_columns
-        grid.add_column(Text(one_line(title)), justify="left" if is_text else "right")
-    for row in table.rows:
-        grid.add_row(*(Text(one_line(cell)) for cell in row))
-    # A narrow terminal may break a cell between its words, but never cut a number short.
-    needs = console.measure(grid, options=console.options.update_width(10**5))
-    if not console.is_terminal or needs.minimum > console.width:
-        console.width = needs.maximum
-    console.print(one_line(table.title), style="bold", soft_wrap=True)
-    if table.rows:
-        console.print(grid)
+    """A table too wide for the terminal goes on below, so that no cell is broken or cut."""
+    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    columns = [list(map(one_line, cells)) for cells in zip(table.header, *table.rows, strict=True)]
+    padded = [_padded(cells, index < table.text_columns) for index, cells in enumerate(columns)]
+    names = padded[: table.text_columns]
+    blocks = [list(names)]
+    for column in padded[table.text_columns :]:
+        width = sum(cell_len(cells[0]) + len(_GAP) for cells in blocks[-1]) + cell_len(column[0])
+        if console.is_terminal and width > console.width and len(blocks[-1]) > len(names):
+            blocks.append(list(names))
+        blocks[-1].append(column)
+
+    console.print(one_line(table.title), style="bold")
+    for index, block in enumerate(blocks if table.rows else []):
+        header, *rows = (_GAP.join(cells) for cells in zip(*block, strict=True))
+        console.print("\n" * (index > 0) + header, style="bold")
+        console.print("-" * cell_len(header), *(row.rstrip() for row in rows), sep="\n")
     for note in table.notes:
-        console.print(one_line(note), soft_wrap=True)
+        console.print(one_line(note))
+
+
+def _padded(cells: list[str], is_text: bool) -> list[str]:
+    width = max(map(cell_len, cells))
+    spaces = [" " * (width - cell_len(cell)) for cell in cells]
+    return [c + s if is_text else s + c for c, s in zip(cells, spaces, strict=True)]
 
 
 def as_markdown(table: Table) -> str:

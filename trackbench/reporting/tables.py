@@ -41,6 +41,8 @@ def ranking_table(evaluation: Evaluation) -> Table:
     trackers = evaluation.trackers
     rank_of = {tracker.name: rank for rank, tracker in enumerate(trackers, 1)}
     columns = {"#": list(map(str, rank_of.values())), "Tracker": list(rank_of)}
+    # What qualifies the ranking measure stands next to it.
+    columns |= {evaluation.headline.title: [], "Tied with": [], "Seeds": [], "Flags": []}
     for measure in shown_measures(evaluation):
         ratios = [evaluation.ratio(tracker, measure) for tracker in trackers]
         columns[measure.title] = [
