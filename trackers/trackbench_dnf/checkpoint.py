@@ -14,7 +14,8 @@ OLDEST = 120  # frames; by now the change is taken to be the target's own
 CHECK_INTERVAL = 6  # frames
 CHECK_MARGIN = 4  # patches
 ELSEWHERE = 0.4  # boxes from the tracked one
-LEAD = 0.25  # in confidence, that another place needs over the tracked box
+LEAD = 0.2  # in confidence, that another place needs over the tracked box
+LEAD_PER_BOX = 0.08  # of distance: drift does not go far, and look-alikes are everywhere
 
 
 class Checkpoint:
@@ -42,9 +43,9 @@ class Checkpoint:
         self._search = self._search or FrameSearch(self._grid, old.colours, sweep=False)
         last = replace(self._pose, x=pose.x, y=pose.y)
         rival = old.look(frame, self._search.next_pose(frame, last), self._search.tile)
-        is_elsewhere = pose.distance(rival.pose) > ELSEWHERE
-        is_better = old.confidence(rival.peak.score) > max(self._threshold, confidence + LEAD)
-        if not (is_elsewhere and is_better):
+        distance = pose.distance(rival.pose)
+        needed = max(self._threshold, confidence + LEAD + LEAD_PER_BOX * distance)
+        if distance < ELSEWHERE or old.confidence(rival.peak.score) <= needed:
             return None
         self._renew(old, rival.pose)
         return rival.pose

@@ -17,7 +17,7 @@ SIZES = (1.0, 1.0, 0.75, 1.33)  # the target may come back nearer or farther
 # or covered, and a good match far away is probably a look-alike.
 PATIENCE = 20  # frames over which both thresholds ease
 NEARBY_FROM, NEARBY_TO = 1.2, 0.73  # the threshold around the last box, as multiples of TH1
-FAR_SURCHARGE = 0.2  # on TH2, for a match one box away or more
+FAR_SURCHARGE = 0.2  # on TH2, for each of the first two boxes of distance
 TRACE = 0.25  # the least confidence at which the search stays centred on the best nearby box
 
 
@@ -54,7 +54,7 @@ class Lost:
         sighting = appearance.look(frame, pose, self._search.tile)
         threshold = self._options.found_threshold
         if self._options.prefer_nearby:
-            threshold += FAR_SURCHARGE * self._caution * min(last.distance(sighting.pose), 1)
+            threshold += FAR_SURCHARGE * self._caution * min(last.distance(sighting.pose), 2)
         self._caution = max(self._caution - 1 / PATIENCE, 0)
         is_found = appearance.confidence(sighting.peak.score) > threshold
         return (appearance, sighting) if is_found else None

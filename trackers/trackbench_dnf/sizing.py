@@ -15,6 +15,7 @@ STRETCH = 0.05  # the change of log size that is tried each way
 SIZE_RATE = 0.4
 ASPECT_RATE = 0.12
 ASPECT_RETURN = 0.03  # a frame's pull towards the first box's shape
+RIVALS_WEIGHT = 0.8  # at 0 the box shrinks, and at 1 it grows over plain ground
 SMALLEST_SIDE = 8.0  # pixels
 
 
@@ -49,8 +50,10 @@ def _part_scores(scores: Floats, corners: Floats) -> Floats:
     """How well each layout of parts fits. `corners` is layouts x parts x (row, column)."""
     layouts, parts = corners.shape[:2]
     # Any part scores higher on the target than off it, which would shrink the box for ever.
-    # Its lead over the other parts at the same patch has no such bias.
-    mean = scores.reshape(-1, parts + 1)[:, PARTS] @ np.full(parts, 1 / parts, np.float32)
+    # Its lead over the other parts at the same patch is free of that.
+    mean = scores.reshape(-1, parts + 1)[:, PARTS] @ np.full(
+        parts, RIVALS_WEIGHT / parts, np.float32
+    )
     start = np.floor(corners)
     span = np.arange(PART_SIDE + 1)
     rows = np.clip(start[..., :1].astype(int) + span, 0, scores.shape[0] - 1)[..., :, None]
