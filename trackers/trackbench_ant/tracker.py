@@ -19,7 +19,12 @@ from trackbench_ant.weightfiles import SHIPPED, load_weights
 PRIOR = 0.4
 PRIOR_WHILE_LOST = 0.2
 
-# Thresholds on the best box's score.
+USUAL_SCORE = 0.7
+EASE_POWER = 0.4
+EASE_RATE = 0.03
+"""A hard target scores low even when it is held, so scores are scaled by its running mean."""
+
+# Thresholds on the best box's scaled score.
 LOST_BELOW = 0.25
 SEARCH_FURTHER_BELOW = 0.35
 RESIZE_ABOVE = 0.35
@@ -84,6 +89,7 @@ class AntTracker(Tracker):
             self.extractor, self.camera, self.options, self.seed, frame, motion.centre, motion.size
         )
         self._frames_seen = 0
+        self._ease = 1.0
 
     @torch.no_grad()
     def update(self, frame: Frame) -> Estimate:
@@ -112,7 +118,8 @@ class AntTracker(Tracker):
         region = self.camera.region(centre, self._motion.size)
         look = self._model.look(frame, region, self._motion.size, prior)
         numbers = np.array(look.numbers.tolist())  # the one wait for the device
-        point, size, shift, growth, (score, rival) = numbers.reshape(5, 2)
+        point, size, shift, growth, scores = numbers.reshape(5, 2)
+        score, rival = scores / self._ease**EASE_POWER
         centre, size = region.to_frame(point), size * region.scale
         return Sighting(centre, size, shift, growth, score, rival, region, look)
 
@@ -121,6 +128,10 @@ class AntTracker(Tracker):
         motion.move(best.centre, best.size, best.shift, jumped=jumped)
         if self.options.fit_box and best.score > RESIZE_ABOVE:
             motion.resize(best.growth)
-        if best.score > LEARN_ABOVE and best.rival < RIVAL_LIMIT * best.score:
+        is_doubtful = self.options.recovery and best.rival >= RIVAL_LIMIT * best.score
+        if best.score > LEARN_ABOVE and not is_doubtful:
             centre, size = region.from_frame(motion.centre), motion.size / region.scale
             self._model.remember(best.look, centre, size, min(best.score, 1) ** CONFIDENCE_POWER)
+            if self.options.recovery:
+                unscaled = best.score * self._ease**EASE_POWER
+                self._ease += EASE_RATE * (unscaled / USUAL_SCORE - self._ease)

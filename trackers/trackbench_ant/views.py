@@ -1,4 +1,4 @@
-"""Altered copies of a target's region: moved, turned, mirrored, zoomed or blurred."""
+"""Altered copies of a target's region: moved, turned, mirrored, zoomed, blurred or cut out."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -26,6 +26,8 @@ class View:
     mirrored: bool = False
     blur: tuple[float, float] = (0, 0)
     """A Gaussian's width along x and y, in region pixels."""
+    backdrop: int | None = None
+    """A corner of the scene, 0 to 3, that replaces the target's own surroundings."""
     locator_weight: float = 1
     fitter_weight: float = 1
     """Low where the change leaves the box a poor fit."""
@@ -33,16 +35,16 @@ class View:
 
 FIRST_FRAME_VIEWS = (
     View(),
-    View(shift=(0.3, 0.24)),
-    View(shift=(-0.27, -0.33)),
-    View(mirrored=True, fitter_weight=0.5),
-    View(degrees=12, shift=(0.06, -0.12), fitter_weight=0.5),
-    View(degrees=-12, shift=(-0.12, 0.06), fitter_weight=0.5),
-    View(degrees=35, fitter_weight=0.1),
-    View(degrees=-35, fitter_weight=0.1),
-    View(blur=(2, 2), shift=(0.04, 0.04), fitter_weight=0.7),
-    View(blur=(4, 0), fitter_weight=0.7),
-    View(blur=(0, 4), fitter_weight=0.7),
+    View(shift=(0.3, 0.24), backdrop=0, fitter_weight=0.3),
+    View(shift=(-0.27, -0.33), backdrop=3, fitter_weight=0.3),
+    View(mirrored=True, locator_weight=1.0, fitter_weight=0.5),
+    View(degrees=12, shift=(0.06, -0.12), locator_weight=1.0, fitter_weight=0.5),
+    View(degrees=-12, shift=(-0.12, 0.06), locator_weight=1.0, fitter_weight=0.5),
+    View(degrees=35, locator_weight=1.0, fitter_weight=0.1),
+    View(degrees=-35, locator_weight=1.0, fitter_weight=0.1),
+    View(blur=(2.0, 2.0), shift=(0.04, 0.04), locator_weight=1.0, fitter_weight=0.7),
+    View(blur=(4.0, 0), locator_weight=1.0, fitter_weight=0.7),
+    View(blur=(0, 4.0), locator_weight=1.0, fitter_weight=0.7),
     View(zoom=(1.2, 1.2), shift=(-0.18, 0.18)),
     View(zoom=(0.83, 0.83), shift=(0.18, -0.18)),
 )
@@ -78,9 +80,13 @@ class Camera:
                 self.compute.send(affine[None]), [1, 3, self.side, self.side], align_corners=False
             )
             blurred = _blurred(source, view.blur)
-            images.append(F.grid_sample(blurred, grid, padding_mode="border", align_corners=False))
-            boxes.append([*position, *(size / wide.scale * view.zoom)])
-        return torch.cat(images), self.compute.send(boxes)
+            image = F.grid_sample(blurred, grid, padding_mode="border", align_corners=False)
+            box = self.compute.send([*position, *(size / wide.scale * view.zoom)])
+            if view.backdrop is not None:
+                image = _on_backdrop(image, box, source, view.backdrop)
+            images.append(image)
+            boxes.append(box)
+        return torch.cat(images), torch.stack(boxes)
 
 
 def _view_to_source(view: View, scale: Pair) -> Pair:
@@ -89,6 +95,17 @@ def _view_to_source(view: View, scale: Pair) -> Pair:
     turn = np.array([[cos, -sin], [sin, cos]]) @ np.array([[1, view.shear], [0, 1]])
     mirror = np.array([-1 if view.mirrored else 1, 1])
     return np.asarray(turn * (scale * mirror / view.zoom) / scale[:, None])
+
+
+def _on_backdrop(image: Tensor, box: Tensor, scene: Tensor, corner: int) -> Tensor:
+    """Without this, a still camera's background is learned as a part of the target."""
+    row, column = divmod(corner, 2)
+    patch = scene.chunk(3, dim=2)[2 * row].chunk(3, dim=3)[2 * column]
+    backdrop = F.interpolate(patch, image.shape[-2:], mode="bilinear")
+    pixels = torch.arange(image.shape[-1], device=image.device)
+    x, y = (2 * (pixels - box[:2, None]) / box[2:, None]).square()
+    kept = ((1.3 - x - y[:, None]) / 0.6).clamp(0, 1)  # an ellipse with a soft edge
+    return torch.lerp(backdrop, image, kept)
 
 
 def _blurred(image: Tensor, widths: tuple[float, float]) -> Tensor:
