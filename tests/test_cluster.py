@@ -2,15 +2,16 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
-from scenes import cli, fake, start, stored_boxes, write_scenes
+from scenes import FAKES, cli, fake, is_gone, start, stored_boxes, wait_until, write_scenes
 
 
 @pytest.fixture(scope="module")
@@ -77,13 +78,35 @@ def test_a_worker_without_the_data_says_so(cluster, scenes):
     assert not stored_boxes(Path("results"))
 
 
+def test_ctrl_c_stops_a_hung_job_on_the_cluster(cluster, scenes):
+    address, workers = cluster
+
+    sleepers = set()
+
+    def hung():
+        family = (p for worker in workers for p in psutil.Process(worker.pid).children(True))
+        with suppress(psutil.NoSuchProcess):
+            sleepers.update(p for p in family if p.name() == "sleep")
+        return sleepers
+
+    Path("mine.py").write_text(
+        "import os\nfrom fakes import Exact\nclass Mine(Exact):\n"
+        "    def init(self, frame, box):\n        os.system('exec sleep 600')\n"
+    )
+    shutil.copy(FAKES, "fakes.py")
+    process = start("run", "--tracker", "mine.py:Mine", "--dataset", scenes, "--cluster", address)
+    wait_until(hung, process)
+    process.send_signal(signal.SIGINT)
+    assert "the same command does the rest" in process.communicate(timeout=60)[1]
+    wait_until(lambda: all(map(is_gone, hung())))
+
+
 def test_a_worker_that_is_killed_midway_loses_nothing(cluster, tmp_path):
     address, workers = cluster
     dataset = write_scenes(tmp_path / "scenes", {f"s{n}": 10 + n for n in range(10)})
     command = ["run", "--tracker", fake("Noisy,pause=0.02"), "--dataset", dataset, "--results"]
     process = start(*command, tmp_path / "cluster", "--cluster", address)
-    while len(stored_boxes(tmp_path / "cluster")) < 3 and process.poll() is None:
-        time.sleep(0.01)
+    wait_until(lambda: len(stored_boxes(tmp_path / "cluster")) >= 3, process)
     os.killpg(workers[0].pid, signal.SIGKILL)
     assert len(stored_boxes(tmp_path / "cluster")) < 10
     log = process.communicate(timeout=120)[1]

@@ -118,6 +118,7 @@ def test_mirrors_are_tried_in_order_and_wrong_ones_are_refused(
 
 
 def test_archives_at_hand_and_one_archive_of_everything(otb, server):
+    assert "Football1" not in cli("fetch", "otb100", "--from", "served", "--sequence", "Man").stderr
     cli("fetch", "otb100", "--from", "served")
     assert names() == ["Football1", "Man"] and server.requested == []
     shutil.copytree("datasets/otb100", "bundle/OTB2015")

@@ -5,26 +5,21 @@ import os
 import resource
 import shutil
 import signal
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
-from scenes import FAKES, cli, fake, start, stored_boxes, write_boxes, write_scenes
-
-
-def wait_until(condition, process=None):
-    deadline = time.monotonic() + 120
-    while not condition() and (process is None or process.poll() is None):
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
-
-
-def is_gone(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() == psutil.STATUS_ZOMBIE
-    return True
+from scenes import (
+    FAKES,
+    cli,
+    fake,
+    is_gone,
+    start,
+    stored_boxes,
+    wait_until,
+    write_boxes,
+    write_scenes,
+)
 
 
 def records(results):

@@ -180,6 +180,8 @@ def _check_header(path: Path) -> None:
             _check_pixels(path, image.width * image.height)
     except Image.DecompressionBombError:
         _check_pixels(path, float("inf"))
+    except (OSError, ValueError):
+        return  # OpenCV reads some files that Pillow does not, and it has the last word
 
 
 def _check_pixels(path: Path, pixels: float) -> None:

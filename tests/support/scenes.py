@@ -4,10 +4,13 @@ import csv
 import io
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
+import psutil
 from click.testing import CliRunner
 
 from trackbench.cli import main
@@ -76,6 +79,19 @@ def start(*arguments, **options):
     """Start a command as a process of its own."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes | options)
+
+
+def wait_until(condition, process=None):
+    deadline = time.monotonic() + 120
+    while not condition() and (process is None or process.poll() is None):
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
 
 
 def csv_rows(text):

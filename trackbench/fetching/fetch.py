@@ -1,8 +1,7 @@
-"""Fetching: try each source in turn, check what arrives, and only then move it into place."""
+"""Fetching: decide what is missing, and try each source in turn."""
 
 import json
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,8 +11,9 @@ from trackbench.datasets import Dataset, open_dataset
 from trackbench.datasets.otb import Otb
 from trackbench.datasets.vot import Vot
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.fetching.download import UnreachableError, is_url, unpack_from
+from trackbench.fetching.download import is_url
 from trackbench.fetching.otb import OtbSupplier
+from trackbench.fetching.receiving import receive
 from trackbench.fetching.supplier import Delivery, Supplier
 from trackbench.fetching.vot import VotSupplier
 from trackbench.files import list_folder, write_text
@@ -22,7 +22,6 @@ from trackbench.messages import listed, note
 
 _MARKER = ".trackbench-fetched"
 """Makes a folder ours to complete, and lists the sources that were named for it."""
-_STAGING = ".incoming"
 
 
 def fetch_if_needed(dataset: Dataset, spellings: list[str]) -> Dataset:
@@ -31,7 +30,7 @@ def fetch_if_needed(dataset: Dataset, spellings: list[str]) -> Dataset:
     if supplier is None:
         return dataset
     is_new = not list_folder(dataset.folder)
-    if is_new and any(dataset.data_root.glob("*/groundtruth*.txt")):
+    if is_new and any(dataset.data_root.glob(f"*/{supplier.landmark}")):
         raise UsageError(
             f"{dataset.data_root} holds sequences itself. --data is the folder above the "
             f"benchmark's, in which {dataset.folder.name}/ lies or is to be downloaded."
@@ -62,7 +61,7 @@ def fetch(dataset: Dataset, spellings: list[str], sources: tuple[str, ...] = ())
         # Archives at hand may hold any part of a benchmark, and so may a VOT description.
         is_any_part_enough = not spellings and (missing is None or _are_local(sources))
         if problems if is_any_part_enough else missing:
-            raise TrackbenchError(_what_to_do(dataset, missing, problems))
+            raise TrackbenchError(_what_to_do(supplier, missing, problems))
     return open_dataset(dataset.name, dataset.data_root)
 
 
@@ -117,10 +116,11 @@ def _fetch_from(supplier: Supplier, wanted: list[str] | None, named: tuple[str, 
         faults = []
         try:
             for delivery in _deliveries(supplier, source, missing):
-                faults += _receive(supplier, delivery, missing)
+                faults += receive(supplier, delivery, missing)
         except TrackbenchError as error:
             faults.append(str(error))
-        if not faults and wanted is None and not _are_local(named):
+        is_listed_whole = wanted is None and not _are_local(named) and not faults
+        if is_listed_whole and supplier.dataset.find_names():
             return []
         if faults:
             note(faults[0] + f" ({len(faults) - 1} more faults at this source)" * (len(faults) > 1))
@@ -136,73 +136,20 @@ def _deliveries(supplier: Supplier, source: str, missing: list[str] | None) -> I
         return
     archives = [source]
     if Path(source).is_dir():
-        archives = [str(path) for path in list_folder(Path(source)) if is_archive(path.name)]
+        paths = [path for path in list_folder(Path(source)) if is_archive(path.name)]
+        by_stem = {archive_stem(path.name): path for path in paths}
+        needed = dict.fromkeys(map(supplier.folder_of, missing or []))
+        if needed and needed.keys() <= by_stem.keys():
+            paths = [by_stem[folder] for folder in needed]
+        archives = list(map(str, paths))
     for archive in archives:
         note(f"{'Fetching' if is_url(archive) else 'Unpacking'} {archive}.")
         # An archive that has no folder inside is named after its sequence.
         yield Delivery(None, {archive: archive_stem(Path(archive.partition("?")[0]).name)})
 
 
-def _receive(supplier: Supplier, delivery: Delivery, missing: list[str] | None) -> list[str]:
-    """Unpack, check and install one delivery. Returns its faults."""
+def _what_to_do(supplier: Supplier, missing: list[str] | None, problems: list[str]) -> str:
     dataset = supplier.dataset
-    staging = dataset.folder / _STAGING
-    shutil.rmtree(staging, ignore_errors=True)
-    try:
-        for archive, subfolder in delivery.archives.items():
-            unpack_from(archive, staging / "unpacked" / subfolder)
-        staged = open_dataset(dataset.name, staging)
-        staged.folder.mkdir()
-        boxed = {path.parent for path in (staging / "unpacked").rglob("groundtruth*.txt")}
-        for folder in sorted(boxed, reverse=True):
-            if not (staged.folder / folder.name).exists():
-                folder.rename(staged.folder / folder.name)
-        names = delivery.holds or [name for name in staged.names if name in (missing or [name])]
-        return [
-            f"{next(iter(delivery.archives))} is refused: {fault}"
-            for fault in _install(supplier, staged, names)
-        ]
-    except UnreachableError:
-        raise
-    except TrackbenchError as error:
-        return [str(error)]
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
-
-
-def _install(supplier: Supplier, staged: Dataset, names: list[str]) -> list[str]:
-    faults, refused = [], set()
-    for name in names:
-        try:
-            if name not in staged.names:
-                raise TrackbenchError(f"It has no ground truth for {name}.")
-            sequence = staged.load(name)
-            sequence.read_frame(0), sequence.read_frame(-1)
-            supplier.check(sequence)
-        except TrackbenchError as error:
-            faults.append(str(error))
-            refused.add(supplier.folder_of(name))
-    for folder in sorted({supplier.folder_of(name) for name in names} - refused):
-        _move_in(staged.folder / folder, supplier.dataset.folder / folder)
-        note(f"Fetched {folder}.")
-    return faults
-
-
-def _move_in(source: Path, target: Path) -> None:
-    """In one step where the target is new. Otherwise add what it lacks, and replace nothing."""
-    if not target.exists():
-        source.rename(target)
-    elif source.is_dir():
-        for child in source.iterdir():
-            _move_in(child, target / child.name)
-
-
-def _what_to_do(dataset: Dataset, missing: list[str] | None, problems: list[str]) -> str:
-    layout = (
-        "<Name>/, with its frames in img/ and groundtruth_rect.txt"
-        if isinstance(dataset, Otb)
-        else "<name>/, with its frames in color/ and groundtruth.txt"
-    )
     has_some = bool(dataset.find_names())
     return "\n".join(
         [
@@ -210,7 +157,7 @@ def _what_to_do(dataset: Dataset, missing: list[str] | None, problems: list[str]
             *(f"  {problem}" for problem in problems),
             "If you have its archives, or know a mirror:",
             f"  trackbench fetch {dataset.name} --data {dataset.data_root} --from PATH_OR_URL",
-            f"Or put each sequence in {dataset.folder}/{layout}.",
+            f"Or put each sequence in {dataset.folder}/{supplier.layout}.",
             *["To run only sequences that are here, name them with --sequence."] * has_some,
         ]
     )

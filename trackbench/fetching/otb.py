@@ -15,6 +15,9 @@ _BYTES_A_FRAME = 2.7e9 / 59_040
 
 
 class OtbSupplier(Supplier):
+    layout = "<Name>/, with its frames in img/ and groundtruth_rect.txt"
+    landmark = "groundtruth_rect*.txt"
+
     def addresses(self) -> list[str]:
         return [
             _OFFICIAL,

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from trackbench.datasets import Dataset, Sequence
 from trackbench.errors import TrackbenchError
@@ -18,6 +18,11 @@ class Delivery(NamedTuple):
 
 
 class Supplier(ABC):
+    layout: ClassVar[str]
+    """A sequence's folder, in words."""
+    landmark: ClassVar[str]
+    """Matches a file that only this benchmark's sequence folders hold."""
+
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
 

@@ -28,6 +28,9 @@ class _Entry(NamedTuple):
 
 
 class VotSupplier(Supplier):
+    layout = "<name>/, with its frames in color/ and groundtruth.txt"
+    landmark = "camera_motion.*"
+
     def __init__(self, dataset: Dataset) -> None:
         super().__init__(dataset)
         self._entries: dict[str, _Entry] = {}

@@ -4,6 +4,7 @@ Each Dask thread watches a worker process, as a local thread does, so a tracker'
 takes a Dask worker with it. Dask itself reruns the jobs of a worker that is lost.
 """
 
+import logging
 import threading
 import time
 import uuid
@@ -35,6 +36,9 @@ _idle: dict[int, tuple[str, Worker]] = {}
 
 class ClusterExecutor:
     def __init__(self, address: str, guards: Guards) -> None:
+        # It logs a traceback for each lost connection, which is reported below in words.
+        for name in ("distributed.client", "distributed.utils"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             self._client = _dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -72,7 +76,7 @@ class ClusterExecutor:
                 outcome = Outcome(np.empty((0, len(Row._fields))), no_data=str(error))
             except (LostFutureError, OSError) as error:
                 raise TrackbenchError(
-                    f"The cluster at {self._address} was lost ({error}). Finished runs are stored; "
+                    f"The cluster at {self._address} was lost. Finished runs are stored; "
                     "the same command does the rest."
                 ) from error
             future.release()

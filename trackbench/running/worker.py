@@ -79,6 +79,8 @@ class Worker:
     """Runs one tracker's jobs in a process of its own, and replaces the process after a fault."""
 
     def __init__(self, guards: Guards, *, environment: Mapping[str, str] | None = None) -> None:
+        if os.name != "posix":
+            raise TrackbenchError("Running trackers needs Linux or macOS. On Windows, use WSL.")
         self._guards = guards
         self._environment = environment or {}
         self._memory_limit = (guards.memory_gb or 0) * 2**30 or 0.8 * memory_bytes()
