@@ -76,7 +76,8 @@ def own_traceback(error: BaseException) -> str:
     report = traceback.TracebackException.from_exception(error)
     ours = (str(Path(__file__).parent) + "/", "<frozen importlib", importlib.__path__[0])
     theirs = [frame for frame in report.stack if not frame.filename.startswith(ours)]
-    report.stack = traceback.StackSummary.from_list(theirs or report.stack)
+    if theirs or isinstance(error, SyntaxError):  # which names its own line
+        report.stack = traceback.StackSummary.from_list(theirs)
     return "".join(report.format()).rstrip()
 
 

@@ -173,7 +173,10 @@ class Dataset(ABC):
         name = self.match(spelling)
         if name is None:
             near = get_close_matches(spelling, self.names, cutoff=0.5) or self.names[:8]
-            hint = f"Try {', '.join(near)}." if near else self.how_to_get()
+            hints = [f"Try {', '.join(near)}."] * bool(near)
+            if len(self) < (self.total or 1):
+                hints.append(f"It holds {self.coverage(len(self))}. {self.how_to_get()}")
+            hint = " ".join(hints)
             raise UsageError(f"{self.name} in {self.folder} has no sequence {spelling!r}. {hint}")
         return name
 

@@ -80,6 +80,8 @@ def select(
             notes.append(
                 f"Left out: {counted(len(outdated), 'run')} of {tracker} from before it changed."
             )
+    if not any(key.protocol == protocol.name for runs in stored.values() for key in runs.keys):
+        raise NothingToScoreError(f"{results.folder} holds no {protocol.name} results.")
     if not finished:
         raise NothingToScoreError(
             f"{results.folder} has no finished {protocol.name} results for the sequences in "

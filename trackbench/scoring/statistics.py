@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ LEVEL = 0.95
 FEWEST_SEQUENCES = 6
 """With fewer, no interval is given and no difference is tested."""
 _RESAMPLES = 2000
-_BATCH = 200
+_BATCH = 100
 
 
 class Interval(NamedTuple):
@@ -96,7 +96,7 @@ class Ratio:
 
 
 @lru_cache(maxsize=16)
-def _bootstrap_weights(sequences: int, repeats: int, stream: int) -> list[NDArray[np.uint16]]:
+def _bootstrap_weights(sequences: int, repeats: int, stream: int) -> list[NDArray[Any]]:
     """How often each sample draws each run: sequences first, then repeats within each.
 
     Small integers, in batches, keep thousands of sequences within a few megabytes.
@@ -107,7 +107,7 @@ def _bootstrap_weights(sequences: int, repeats: int, stream: int) -> list[NDArra
         draws = of_sequences.multinomial(sequences, [1 / sequences] * sequences, _BATCH)
         if repeats > 1:
             draws = of_repeats.multinomial(draws * repeats, [1 / repeats] * repeats)
-        batches.append(draws.reshape(_BATCH, -1).astype(np.uint16))
+        batches.append(draws.reshape(_BATCH, -1).astype(np.min_scalar_type(draws.max())))
     return batches
 
 
