@@ -20,7 +20,7 @@ from trackbench_ant.stem import STRIDE
 from trackbench_ant.views import View, bell
 
 BINS = 5
-CONTEXT = 1.25
+CONTEXT = 1.1
 """The pooled area's size over the box's."""
 LABEL_WIDTH = 0.22
 """In target sizes: a box this far off is to score 0.6."""
@@ -29,7 +29,7 @@ SAMPLE_SPACING = 12.5
 TARGET_EMPHASIS = 1.5
 BELOW_ZERO_WEIGHT = 0.15
 PENALTY = 0.03
-EDGE_PENALTY = 2.0
+EDGE_PENALTY = 3.0
 SHARES = Shares(first=0.3, recent=0.4)
 _CELL = 2 * STRIDE
 

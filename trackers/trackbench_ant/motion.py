@@ -8,7 +8,7 @@ from trackbench_ant.regions import Pair
 MOMENTUM = 0.4
 """The part of its velocity that the target is expected to keep."""
 VELOCITY_RATE = 0.4
-SHIFT_RATE = 0.8
+SHIFT_RATE = 0.7
 GROWTH_RATE = 0.6
 STRETCH_RATE = 0.4
 """The parts of the fitter's correction that are applied."""

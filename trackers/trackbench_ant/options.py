@@ -24,7 +24,7 @@ class AntOptions:
     )
 
     # The search
-    region_pixels: int = option(225, "The search region's side: a multiple of 16, plus 1")
+    region_pixels: int = option(193, "The search region's side: a multiple of 16, plus 1")
     target_pixels: float = option(56.0, "The target's size within the region")
     candidates: Literal["grid", "random"] = option(
         "grid", "Every position in the region, or 256 drawn around the last box"
@@ -55,7 +55,7 @@ class AntOptions:
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "fast": {"region_pixels": 161, "target_pixels": 46.0, "update_every": 10},
+    "fast": {"region_pixels": 113, "target_pixels": 38.0, "update_every": 10, "older_frames": 10},
     "paper": {
         "recipe": "paper",
         "stem_features": False,

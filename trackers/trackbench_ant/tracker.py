@@ -16,7 +16,7 @@ from trackbench_ant.stem import find_stem, load_stem
 from trackbench_ant.views import Camera
 from trackbench_ant.weightfiles import SHIPPED, load_weights
 
-PRIOR = 0.4
+PRIOR = 0.33
 PRIOR_WHILE_LOST = 0.2
 
 USUAL_SCORE = 0.7
@@ -25,7 +25,7 @@ EASE_RATE = 0.03
 """A hard target scores low even when it is held, so scores are scaled by its running mean."""
 
 # Thresholds on the best box's scaled score.
-LOST_BELOW = 0.25
+LOST_BELOW = 0.2
 SEARCH_FURTHER_BELOW = 0.35
 RESIZE_ABOVE = 0.35
 LEARN_ABOVE = 0.38
@@ -35,7 +35,6 @@ JUMP_MARGIN = 1.4
 """A box in the further region must score this many times the nearer one's score."""
 RIVAL_LIMIT = 0.85
 """With a rival at this part of the best score, the frame may be wrong and isn't learned."""
-CONFIDENCE_POWER = 1.0
 
 
 class Sighting(NamedTuple):
@@ -131,7 +130,7 @@ class AntTracker(Tracker):
         is_doubtful = self.options.recovery and best.rival >= RIVAL_LIMIT * best.score
         if best.score > LEARN_ABOVE and not is_doubtful:
             centre, size = region.from_frame(motion.centre), motion.size / region.scale
-            self._model.remember(best.look, centre, size, min(best.score, 1) ** CONFIDENCE_POWER)
+            self._model.remember(best.look, centre, size, min(best.score, 1))
             if self.options.recovery:
                 unscaled = best.score * self._ease**EASE_POWER
                 self._ease += EASE_RATE * (unscaled / USUAL_SCORE - self._ease)

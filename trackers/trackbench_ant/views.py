@@ -26,8 +26,8 @@ class View:
     mirrored: bool = False
     blur: tuple[float, float] = (0, 0)
     """A Gaussian's width along x and y, in region pixels."""
-    backdrop: int | None = None
-    """A corner of the scene, 0 to 3, that replaces the target's own surroundings."""
+    moved: tuple[float, float] | None = None
+    """The target alone changes places with what lies this far off, in target sizes."""
     locator_weight: float = 1
     fitter_weight: float = 1
     """Low where the change leaves the box a poor fit."""
@@ -35,13 +35,15 @@ class View:
 
 FIRST_FRAME_VIEWS = (
     View(),
-    View(shift=(0.3, 0.24), backdrop=0, fitter_weight=0.3),
-    View(shift=(-0.27, -0.33), backdrop=3, fitter_weight=0.3),
+    View(shift=(-0.5, -0.2), moved=(1.0, 0.4), locator_weight=4.0, fitter_weight=1.5),
+    View(shift=(0.45, 0.3), moved=(-0.9, -0.6), locator_weight=4.0, fitter_weight=1.5),
     View(mirrored=True, locator_weight=1.0, fitter_weight=0.5),
     View(degrees=12, shift=(0.06, -0.12), locator_weight=1.0, fitter_weight=0.5),
     View(degrees=-12, shift=(-0.12, 0.06), locator_weight=1.0, fitter_weight=0.5),
     View(degrees=35, locator_weight=1.0, fitter_weight=0.1),
     View(degrees=-35, locator_weight=1.0, fitter_weight=0.1),
+    View(degrees=70, locator_weight=0.6, fitter_weight=0.03),
+    View(degrees=-70, locator_weight=0.6, fitter_weight=0.03),
     View(blur=(2.0, 2.0), shift=(0.04, 0.04), locator_weight=1.0, fitter_weight=0.7),
     View(blur=(4.0, 0), locator_weight=1.0, fitter_weight=0.7),
     View(blur=(0, 4.0), locator_weight=1.0, fitter_weight=0.7),
@@ -82,8 +84,10 @@ class Camera:
             blurred = _blurred(source, view.blur)
             image = F.grid_sample(blurred, grid, padding_mode="border", align_corners=False)
             box = self.compute.send([*position, *(size / wide.scale * view.zoom)])
-            if view.backdrop is not None:
-                image = _on_backdrop(image, box, source, view.backdrop)
+            if view.moved:
+                step = np.round(np.array(view.moved) * size / wide.scale)
+                new_box = box + self.compute.send([*step, 0, 0])
+                image, box = _exchanged(image, box, new_box, step), new_box
             images.append(image)
             boxes.append(box)
         return torch.cat(images), torch.stack(boxes)
@@ -97,15 +101,18 @@ def _view_to_source(view: View, scale: Pair) -> Pair:
     return np.asarray(turn * (scale * mirror / view.zoom) / scale[:, None])
 
 
-def _on_backdrop(image: Tensor, box: Tensor, scene: Tensor, corner: int) -> Tensor:
+def _exchanged(image: Tensor, box: Tensor, new_box: Tensor, step: Pair) -> Tensor:
     """Without this, a still camera's background is learned as a part of the target."""
-    row, column = divmod(corner, 2)
-    patch = scene.chunk(3, dim=2)[2 * row].chunk(3, dim=3)[2 * column]
-    backdrop = F.interpolate(patch, image.shape[-2:], mode="bilinear")
+    x, y = map(int, step)
+    vacated = torch.lerp(image, image.roll((-y, -x), dims=(2, 3)), _ellipse(image, box))
+    return torch.lerp(vacated, image.roll((y, x), dims=(2, 3)), _ellipse(image, new_box))
+
+
+def _ellipse(image: Tensor, box: Tensor) -> Tensor:
+    """1 within the box's inscribed ellipse and 0 outside, with a soft edge."""
     pixels = torch.arange(image.shape[-1], device=image.device)
     x, y = (2 * (pixels - box[:2, None]) / box[2:, None]).square()
-    kept = ((1.3 - x - y[:, None]) / 0.6).clamp(0, 1)  # an ellipse with a soft edge
-    return torch.lerp(backdrop, image, kept)
+    return ((1.4 - x - y[:, None]) / 0.6).clamp(0, 1)
 
 
 def _blurred(image: Tensor, widths: tuple[float, float]) -> Tensor:
