@@ -5,6 +5,8 @@
 Runs are stored, so an experiment resumes and shares its runs with the others.
 """
 
+from typing import Any
+
 import click
 import pandas as pd
 
@@ -49,10 +51,14 @@ def summary(scores: pd.DataFrame) -> dict[str, float]:
 @click.option("--data", help="The data root.")
 @click.option("--results", default="results/dnf-experiments", show_default=True)
 @click.option("--repeats", type=click.IntRange(1), default=3, show_default=True, help="Seeds.")
+@click.option("--longest", type=int, help="Leave out sequences with more frames than this.")
 @click.option("--jobs", type=click.IntRange(1))
-def main(experiments: tuple[str, ...], dataset: str, **settings: str | int | None) -> None:
+def main(experiments: tuple[str, ...], dataset: str, longest: int | None, **settings: Any) -> None:
     variants = [f"dnf,{options}" for name in experiments for options in EXPERIMENTS[name]]
     try:
+        if longest:
+            sequences = trackbench.load_dataset(dataset, settings["data"])
+            settings["sequences"] = [each.name for each in sequences if len(each) <= longest]
         rows = {
             spec: summary(trackbench.run(spec, dataset, by="sequence", **settings))
             for spec in ["dnf", *variants]
