@@ -101,6 +101,12 @@ def test_few_sequences_get_no_interval_and_no_verdict(rivals):
     assert "no interval" in cli("score", *few, "--baseline", "poor", status=1).stderr
 
 
+def test_an_interval_does_not_depend_on_the_order_of_the_sequences(rivals):
+    backwards = [word for n in range(7, -1, -1) for word in ("--sequence", f"s{n}")]
+    as_csv = ["score", *rivals, "--format", "csv"]
+    assert cli(*as_csv, *backwards).stdout == cli(*as_csv).stdout
+
+
 def test_gates(rivals):
     cli("score", *rivals, "--fail-under", "0.3", "--fail-under", "good=0.8")
     assert "poor is under 0.8" in cli("score", *rivals, "--fail-under", "0.8", status=1).stderr

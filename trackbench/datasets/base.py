@@ -181,8 +181,9 @@ class Dataset(ABC):
         return name
 
     def select(self, spellings: Iterable[str]) -> list[str]:
-        """The sequences named, or all if none is."""
-        return list(dict.fromkeys(map(self.resolve, spellings))) or self.names
+        """The sequences named, or all if none is. A fixed order keeps the intervals fixed."""
+        chosen = set(map(self.resolve, spellings))
+        return [name for name in self.names if name in chosen or not chosen]
 
     def aliases(self) -> Mapping[str, str]:
         """Names that other toolkits use, and the sequences that they stand for."""

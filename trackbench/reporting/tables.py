@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from trackbench.messages import counted
+from trackbench.messages import counted, listed
 from trackbench.reporting.rows import flags_of, shown_measures
 from trackbench.scoring.comparison import Comparison
 from trackbench.scoring.evaluation import Evaluation
@@ -65,6 +65,9 @@ def ranking_table(evaluation: Evaluation) -> Table:
             for tracker, spread in zip(trackers, spreads, strict=True)
         ]
         notes.append(f"Seeds: how many are averaged, and the spread of {headline.title} over them.")
+    speeds = zip(trackers, columns["fps"], strict=True)
+    if foreign := [t.name for t, fps in speeds if fps and t.provenance.imported_from]:
+        notes.append(f"The fps of {listed(foreign)} is as published, from another machine.")
     columns["Flags"] = [flags_of(tracker, set(evaluation.sequences)) for tracker in trackers]
     filled = {title: cells for title, cells in columns.items() if any(cells)}
     rows = [list(row) for row in zip(*filled.values(), strict=True)]

@@ -24,7 +24,7 @@ def provenance_of(tracker: Tracker, setup: TrackerSetup) -> Provenance:
     values = vars(options) if dataclasses.is_dataclass(options) else {}
     named_files = [v for v in values.values() if isinstance(v, Path | str) and _is_file(v)]
     inputs = [path for path in map(Path, named_files) if not may_be_output(path)]
-    weights = dict.fromkeys(Path(path).resolve() for path in (*tracker.weight_files, *inputs))
+    weights = dict.fromkeys(Path(path).absolute() for path in (*tracker.weight_files, *inputs))
     device = str(tracker.device)
     torch = sys.modules.get("torch")
     if device == "cpu" and torch and torch.cuda.is_initialized() and torch.cuda.memory_allocated():

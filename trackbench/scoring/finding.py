@@ -31,7 +31,7 @@ class Query:
 
 
 def find_evaluations(query: Query) -> list[Evaluation]:
-    """One for each dataset and protocol that the query matches."""
+    """One for each dataset and protocol that the query matches, real data first."""
     store = Results(query.results)
     places, obstacles = [], []
     for name in query.datasets or store.dataset_names():
@@ -68,7 +68,7 @@ def find_evaluations(query: Query) -> list[Evaluation]:
         raise TrackbenchError("\n".join(obstacles) or "No stored result matches.")
     for obstacle in obstacles:
         note(obstacle)
-    return evaluations
+    return sorted(evaluations, key=lambda evaluation: evaluation.dataset.synthetic)
 
 
 def find_one_evaluation(query: Query, *, at_least: int = 1) -> Evaluation:
