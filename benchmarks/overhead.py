@@ -5,6 +5,8 @@ Each is a whole process, on the same frames. trackbench's time includes storing 
 
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import click
@@ -13,11 +15,12 @@ from measuring import IDLE, Measured, measure, measure_run
 from trackbench import load_dataset
 
 DECODE = """
-import sys, cv2
+import sys, cv2, numpy
 cv2.setNumThreads(1)
 for line in open(sys.argv[1]):
     for path in line.rstrip("\\n").split("\\t"):
-        cv2.cvtColor(cv2.imread(path), cv2.COLOR_BGR2RGB)
+        image = cv2.imdecode(numpy.fromfile(path, numpy.uint8), cv2.IMREAD_COLOR)
+        cv2.cvtColor(image, cv2.COLOR_BGR2RGB, dst=image)
 """
 # got10k hands over a PIL image that is not decoded until the tracker looks at it.
 GOT10K = """
@@ -34,7 +37,8 @@ for line in open(sys.argv[1]):
 
 @click.command(help=__doc__)
 @click.option("--data", required=True, help="A data root with OTB's frames.")
-def main(data: str) -> None:
+@click.option("--rounds", default=3, show_default=True, help="The best of these counts.")
+def main(data: str, rounds: int) -> None:
     lines = [list(map(str, each.frames.paths)) for each in load_dataset("otb100", data)]  # type: ignore[attr-defined]
     frames = sum(map(len, lines))
     with tempfile.TemporaryDirectory() as scratch:
@@ -47,13 +51,17 @@ def main(data: str) -> None:
         def script(source: str) -> Measured:
             return measure(sys.executable, "-c", source, listing, one_core=True)
 
-        measured = {
-            "bare decoding, one core": script(DECODE),
-            "trackbench, one core": measure_run(IDLE, "otb100", "--data", data, one_core=True),
-            "trackbench, default jobs": measure_run(IDLE, "otb100", "--data", data),
-            "got10k, pixels decoded": script(GOT10K.format(look="numpy.asarray(image)")),
-            "got10k, colour frames never decoded": script(GOT10K.format(look="pass")),
+        own = partial(measure_run, IDLE, "otb100", "--data", data)
+        cases: dict[str, Callable[[], Measured]] = {
+            "bare decoding, one core": partial(script, DECODE),
+            "trackbench, one core": partial(own, one_core=True),
+            "trackbench, default jobs": own,
+            "got10k, pixels decoded": partial(script, GOT10K.format(look="numpy.asarray(image)")),
+            "got10k, colour frames never decoded": partial(script, GOT10K.format(look="pass")),
         }
+        # In turns, since a machine's speed drifts.
+        turns = [{name: case() for name, case in cases.items()} for _ in range(rounds)]
+    measured = {name: min(turn[name] for turn in turns) for name in cases}
     bare = next(iter(measured.values())).seconds
     print(f"{frames:,} frames")
     for name, (seconds, cpu_seconds, _) in measured.items():

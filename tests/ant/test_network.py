@@ -78,3 +78,27 @@ def test_weights_of_a_newer_format_are_refused(tmp_path):
     save_file({"a": torch.ones(1)}, tmp_path / "new", header)
     with pytest.raises(TrackbenchError, match=r"format 2.*Upgrade"):
         load_weights(tmp_path / "new")
+
+
+def test_weights_of_format_1_open_whole(tmp_path):
+    """The layout is spelled out, so that a change to the network cannot orphan users' files."""
+    layers = {
+        "common.0": (32, 448, 1, 1),
+        "square_flow.0.0": (16, 32, 1, 1),
+        "square_flow.1.0": (16, 16, 3, 3),
+        "cascade_flow.0.0": (16, 32, 1, 1),
+        "cascade_flow.1.0": (16, 16, 1, 3),
+        "cascade_flow.2.0": (16, 16, 3, 1),
+    }
+    branches = ["motion_change", "camera_motion", "illum_change", "occlusion", "size_change"]
+    shapes = {f"branches.{b}.{name}": shape for b in branches for name, shape in layers.items()}
+    tensors = {}
+    for name, shape in (shapes | {"ensemble": (64, 160, 1, 1)}).items():
+        tensors |= {f"{name}.weight": torch.rand(shape), f"{name}.bias": torch.rand(shape[0])}
+    header = {"format_version": 1, "stem": "0f", "sequences": ["vot2014/ball"], "settings": {}}
+    save_file(tensors, tmp_path / "old", {"trackbench_ant": json.dumps(header)})
+
+    network, record = load_weights(tmp_path / "old")
+
+    torch.testing.assert_close(dict(network.state_dict()), tensors, atol=0, rtol=0)
+    assert (record.stem, record.sequences) == ("0f", ["vot2014/ball"])

@@ -54,7 +54,8 @@ def test_a_huge_region_reads_a_bounded_number_of_pixels():
 
 
 def test_each_first_frame_view_holds_the_target_where_its_box_says():
-    frame = frame_with_patch(400, 300, 170, 100, 30, 70)
+    # Smaller than its box, whose corners stay behind when the target alone is moved.
+    frame = frame_with_patch(400, 300, 179, 121, 12, 28)
     camera = Camera(Compute(CPU), 161, 46)
 
     images, boxes = camera.render(
@@ -63,5 +64,5 @@ def test_each_first_frame_view_holds_the_target_where_its_box_says():
 
     for image, box in zip(images, boxes, strict=True):
         np.testing.assert_allclose(bright_centre(image), box[:2], atol=0.2)
-        assert float(image[0].sum() / 255 / box[2:].prod()) == pytest.approx(1, rel=0.02)
-    assert len(images.unique(dim=0)) == len(FIRST_FRAME_VIEWS)
+        assert float(image[0].sum() / 255 / box[2:].prod()) == pytest.approx(0.4**2, rel=0.02)
+    assert len(images.unique(dim=0)) == len(FIRST_FRAME_VIEWS) - 1  # a patch is its own mirror
