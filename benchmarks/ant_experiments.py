@@ -1,6 +1,6 @@
 """The ANT paper's tables, and what each of our additions is worth.
 
-    python benchmarks/ant_experiments.py EXPERIMENT... --data DATA
+    python benchmarks/ant_experiments.py EXPERIMENT... --data DATA [--fast] [--repeats 3]
 
 Runs are stored, so an experiment resumes and shares its runs with the others. Weights that an
 experiment needs are trained first, on the VOT sequences under DATA.
@@ -12,6 +12,7 @@ import click
 import pandas as pd
 
 import trackbench
+from trackbench.specs import Spec
 from trackbench_ant.training.command import train
 
 # {name} stands for the weights that these arguments of `trackbench train ant` give.
@@ -29,8 +30,10 @@ EXPERIMENTS = {
         "two stages": "ant",
         "as a whole": "ant,weights={whole}",
         "no branches": "ant,branches=none",
-        "branches without the stem, two stages": "ant,stem_features=false",
-        "branches without the stem, as a whole": "ant,stem_features=false,weights={whole}",
+    },
+    "table2-without-stem": {
+        "two stages": "ant,stem_features=false",
+        "as a whole": "ant,stem_features=false,weights={whole}",
     },
     "additions": {
         "defaults": "ant",
@@ -69,14 +72,25 @@ def with_weights(spec: str, data: str, results: Path, device: str) -> str:
 @click.option("--data", default="datasets", envvar="TRACKBENCH_DATA", help="The data root.")
 @click.option("--results", type=click.Path(path_type=Path), default="results/ant-experiments")
 @click.option("--repeats", default=3, help="Seeds.")
+@click.option("--fast", is_flag=True, help="Start from preset=fast, in a third of the time.")
 @click.option("--device", default="auto")
 @click.option("--jobs", type=int)
 def main(
-    experiments: tuple[str, ...], data: str, results: Path, repeats: int, device: str, jobs: int
+    experiments: tuple[str, ...],
+    data: str,
+    results: Path,
+    repeats: int,
+    fast: bool,
+    device: str,
+    jobs: int,
 ) -> None:
     for experiment in experiments:
         rows = EXPERIMENTS[experiment]
-        specs = {row: with_weights(spec, data, results, device) for row, spec in rows.items()}
+        base = ",preset=fast" if fast and experiment != "presets" else ""
+        specs = {
+            row: str(Spec.parse(with_weights(spec + base, data, results, device)))
+            for row, spec in rows.items()
+        }
         sequences = TABLE1_SEQUENCES if experiment == "table1" else []
         scores = trackbench.run(
             specs.values(),
