@@ -112,7 +112,7 @@ def _ellipse(image: Tensor, box: Tensor) -> Tensor:
     """1 within the box's inscribed ellipse and 0 outside, with a soft edge."""
     pixels = torch.arange(image.shape[-1], device=image.device)
     x, y = (2 * (pixels - box[:2, None]) / box[2:, None]).square()
-    return ((1.4 - x - y[:, None]) / 0.6).clamp(0, 1)
+    return torch.clamp((1.4 - x - y[:, None]) / 0.6, 0, 1)
 
 
 def _blurred(image: Tensor, widths: tuple[float, float]) -> Tensor:
