@@ -11,6 +11,7 @@ from trackbench_ant.model import Look, TargetModel
 from trackbench_ant.motion import Motion
 from trackbench_ant.network import ATTRIBUTES, Extractor
 from trackbench_ant.options import PRESETS, AntOptions
+from trackbench_ant.probation import Probation
 from trackbench_ant.regions import Pair, Region
 from trackbench_ant.stem import find_stem, load_stem
 from trackbench_ant.views import Camera
@@ -33,6 +34,8 @@ JUMP_ABOVE = 0.5
 
 JUMP_MARGIN = 1.4
 """A box in the further region must score this many times the nearer one's score."""
+RETURN_MARGIN = 1.2
+"""The same, for a box where a doubted leap began."""
 RIVAL_LIMIT = 0.85
 """With a rival at this part of the best score, the frame may be wrong and isn't learned."""
 
@@ -87,6 +90,7 @@ class AntTracker(Tracker):
         self._model = TargetModel(
             self.extractor, self.camera, self.options, self.seed, frame, motion.centre, motion.size
         )
+        self._probation = Probation()
         self._frames_seen = 0
         self._ease = 1.0
 
@@ -95,12 +99,9 @@ class AntTracker(Tracker):
         options, motion = self.options, self._motion
         prior = options.motion_prior * (PRIOR_WHILE_LOST if motion.frames_lost else PRIOR)
         centre = motion.expected_centre(use_velocity=options.motion_prior)
-        best = near = self._search(frame, centre, prior)
-        if options.recovery and near.score < SEARCH_FURTHER_BELOW:
-            extent = near.region.scale * near.region.side
-            far = self._search(frame, motion.further_centre(extent), prior=0)
-            if far.score > max(JUMP_ABOVE, JUMP_MARGIN * near.score):
-                best = far
+        self._probation.next_frame()
+        near = self._search(frame, centre, prior)
+        best = self._search_elsewhere(frame, near) if options.recovery else near
 
         found = best.score > LOST_BELOW or not options.recovery
         if found:
@@ -113,6 +114,19 @@ class AntTracker(Tracker):
             self._model.update()
         return Estimate(motion.box if found else None, float(np.clip(best.score, 0, 1)))
 
+    def _search_elsewhere(self, frame: Frame, near: Sighting) -> Sighting:
+        """A clearly better sighting in another region, or else the near one."""
+        if self._probation.origin is not None:
+            back = self._search(frame, self._probation.origin, prior=0)
+            if back.score > max(LEARN_ABOVE, RETURN_MARGIN * near.score):
+                return back
+        if near.score < SEARCH_FURTHER_BELOW:
+            extent = near.region.scale * near.region.side
+            far = self._search(frame, self._motion.further_centre(extent), prior=0)
+            if far.score > max(JUMP_ABOVE, JUMP_MARGIN * near.score):
+                return far
+        return near
+
     def _search(self, frame: Frame, centre: Pair, prior: float) -> Sighting:
         region = self.camera.region(centre, self._motion.size)
         look = self._model.look(frame, region, self._motion.size, prior)
@@ -124,11 +138,13 @@ class AntTracker(Tracker):
 
     def _follow(self, best: Sighting, *, jumped: bool) -> None:
         motion, region = self._motion, best.region
+        is_strong = best.score > JUMP_ABOVE
+        self._probation.note_move(motion.centre, best.centre, motion.size, is_strong=is_strong)
         motion.move(best.centre, best.size, best.shift, jumped=jumped)
         if self.options.fit_box and best.score > RESIZE_ABOVE:
             motion.resize(best.growth)
-        is_doubtful = self.options.recovery and best.rival >= RIVAL_LIMIT * best.score
-        if best.score > LEARN_ABOVE and not is_doubtful:
+        is_doubtful = self._probation.origin is not None or best.rival >= RIVAL_LIMIT * best.score
+        if best.score > LEARN_ABOVE and not (is_doubtful and self.options.recovery):
             centre, size = region.from_frame(motion.centre), motion.size / region.scale
             self._model.remember(best.look, centre, size, min(best.score, 1))
             if self.options.recovery:
