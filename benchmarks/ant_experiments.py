@@ -45,9 +45,9 @@ EXPERIMENTS = {
         "without recovery": "ant,recovery=false",
         "without the motion prior": "ant,motion_prior=false",
         "without frequent updates": "ant,update_every=20",
-        "without synthesised data": "ant,weights={real_only}",
         "without our training recipe": "ant,recipe=paper",
     },
+    "synthesis": {"defaults": "ant", "real frames only": "ant,weights={real_only}"},
     "table1": {
         branch: f"ant,branches={branch},stem_features=false"
         for branch in ("illum_change", "motion_change", "occlusion", "size_change", "camera_motion")
