@@ -108,7 +108,8 @@ def main(measures: tuple[str, ...], data: str | None, tracker: str) -> None:
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
-    for measure in measures:
+    # Memory goes first: the peak is the process's, and the other measures hold whole videos.
+    for measure in sorted(measures, key=lambda name: name != "memory"):
         MEASURES[measure](tracker, load_dataset("otb100", data))
 
 
