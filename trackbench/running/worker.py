@@ -26,6 +26,11 @@ from trackbench.running.job import Job, Row, TrackerSetup
 from trackbench.running.machine import memory_bytes
 
 _POLL_SECONDS = 0.1
+# By default glibc gives each frame's buffers back to the kernel, and faults them in for the next.
+_KEEP_FREED_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
+}
 _EXIT_SECONDS = 2
 _LOADING_SECONDS = 60
 """Added to the time-out while a tracker is imported and built."""
@@ -164,6 +169,7 @@ class Worker:
                 pass_fds=descriptors,
                 start_new_session=True,
                 env={
+                    **_KEEP_FREED_MEMORY,
                     **os.environ,
                     **dict.fromkeys(_THREAD_VARIABLES, str(setup.threads)),
                     "OPENCV_IO_MAX_IMAGE_PIXELS": str(limits.IMAGE_PIXELS),
