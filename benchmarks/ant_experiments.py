@@ -72,7 +72,7 @@ def with_weights(spec: str, data: str, results: Path, device: str) -> str:
 @click.option("--data", default="datasets", envvar="TRACKBENCH_DATA", help="The data root.")
 @click.option("--results", type=click.Path(path_type=Path), default="results/ant-experiments")
 @click.option("--repeats", default=3, help="Seeds.")
-@click.option("--fast", is_flag=True, help="Start from preset=fast, in a third of the time.")
+@click.option("--fast", is_flag=True, help="Start from preset=fast, in under half the time.")
 @click.option("--device", default="auto")
 @click.option("--jobs", type=int)
 def main(
