@@ -19,10 +19,12 @@ from sklearn.metrics import roc_auc_score
 from trackbench import Sequence, load_dataset
 from trackbench_ant.devices import Compute
 from trackbench_ant.network import branch_input, placed
+from trackbench_ant.pooling import pooling_of_boxes
 from trackbench_ant.sampling import BoxSampler
+from trackbench_ant.softmax import BINS, CONTEXT
 from trackbench_ant.stem import STRIDE, Stages, Stem, find_stem, load_stem
 from trackbench_ant.training.data import find_videos
-from trackbench_ant.training.heads import NEGATIVE_OVERLAP, pooled
+from trackbench_ant.training.heads import NEGATIVE_OVERLAP
 from trackbench_ant.training.stages import RECIPES, REGION_PIXELS, TARGET_PIXELS, Trainer
 from trackbench_ant.views import Camera, View
 from trackbench_ant.weightfiles import SHIPPED, load_weights
@@ -53,6 +55,15 @@ def stem_maps_and_boxes(sequence: Sequence, stem: Stem, compute: Compute):
     return branch_input(Stages(*(maps.float() for maps in stem(images)))), drawn
 
 
+def pooled(maps: torch.Tensor, boxes: torch.Tensor) -> np.ndarray:
+    """A row of bins x bins x channels for each of the boxes in each map."""
+    cells = torch.cat([boxes[..., :2], CONTEXT * boxes[..., 2:]], dim=-1) / STRIDE
+    rows, columns, _ = pooling_of_boxes(cells, BINS, maps)
+    rows, columns = (axis[:, :, 0].unflatten(-1, (-1, BINS)) for axis in (rows, columns))
+    features = torch.einsum("nkyi,nyxc,nkxj->nkijc", rows, maps, columns)
+    return features.flatten(2).flatten(0, 1).cpu().numpy()
+
+
 def separation(features: np.ndarray, is_target: np.ndarray) -> float:
     """A picture can mislead, so each panel also gets a linear classifier's ROC AUC."""
     split = LEARNED_FROM * 2 * EACH_CLASS
@@ -79,8 +90,7 @@ def main(data: Path, output: Path, device: str) -> None:
         stem_maps, boxes = stem_maps_and_boxes(otb[name], stem, compute)
         branches = {"all attributes": general, attribute: network.branches[attribute]}
         for panel, (label, branch) in zip(column, branches.items(), strict=True):
-            features = pooled(branch(stem_maps).permute(0, 2, 3, 1), boxes, STRIDE)
-            features = features.flatten(0, 1).cpu().numpy()
+            features = pooled(branch(stem_maps).permute(0, 2, 3, 1), boxes)
             points = TSNE(random_state=0).fit_transform(features)
             panel.scatter(*points[is_target].T, s=7, c="#D55E00", label="target")
             panel.scatter(

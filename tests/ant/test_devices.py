@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -8,6 +10,10 @@ from trackbench import TrackbenchError, UsageError, create_tracker
 from trackbench_ant import devices
 from trackbench_ant.devices import Compute
 from trackbench_ant.model import TargetModel
+from trackbench_ant.stem import find_stem, load_stem
+from trackbench_ant.training import episodes
+from trackbench_ant.training.data import find_videos
+from trackbench_ant.training.stages import RECIPES, Trainer
 
 META = torch.device("meta")
 
@@ -40,6 +46,23 @@ def test_the_model_leaves_no_tensor_on_the_host_and_reads_none_back(monkeypatch,
 
     assert look.numbers.device == look.maps.device == META
     assert look.maps.dtype == tracker.camera.compute.dtype
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_training_leaves_no_tensor_on_the_host(monkeypatch, vot_root, recipe):
+    monkeypatch.setattr(episodes, "EPISODES", 2)
+    monkeypatch.setattr(episodes, "REAL_SHARE", 0.001)
+    videos, settings = find_videos(vot_root), RECIPES[recipe]
+    compute = Compute(META, torch.float16)
+    trainer = Trainer(videos, load_stem(find_stem(None)), settings, compute, print)
+    network, head = trainer._network, trainer._head(64).to(META)
+    kinds = {"synthesise": settings.synthesise, "augment": settings.solved_layer}
+
+    with ThreadPoolExecutor() as readers, OneDeviceAtATime():
+        stream = episodes.Episodes(videos, None, trainer._camera, readers, **kinds, seed=0)
+        sum(trainer._loss(head, network, episode) for episode in stream.batch()).backward()
+
+    assert {parameter.grad.device for parameter in network.parameters()} == {META}
 
 
 def test_cuda_without_a_gpu_is_a_clear_error_and_auto_takes_the_cpu(monkeypatch):

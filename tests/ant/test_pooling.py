@@ -2,7 +2,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from trackbench_ant.leastsquares import Problem, improve
+from trackbench_ant.leastsquares import Problem, fitted
 from trackbench_ant.pooling import Pooling, pooling_of_boxes
 
 
@@ -17,27 +17,26 @@ def grid_pooling(maps, bins=2):
     return Pooling.of(centres, lengths, bins, maps)
 
 
-def test_a_bin_is_the_mean_of_the_interpolated_map(maps):
+def test_a_score_is_the_layer_on_the_bin_means_of_the_interpolated_map(maps):
     box = torch.tensor([4.3, 3.6, 5.0, 2.8])
     fractions = (torch.arange(300) + 0.5) / 300 - 0.5
     y, x = torch.meshgrid(box[1] + box[3] * fractions, box[0] + box[2] * fractions, indexing="ij")
     points = torch.stack([x, y], dim=-1)[None] / 4 - 1
     dense = F.grid_sample(maps[:1].permute(0, 3, 1, 2), points, align_corners=True)
-    expected = F.avg_pool2d(dense, 100)[0].permute(1, 2, 0)
+    pooling = pooling_of_boxes(box, 3, maps)
 
-    pooled = pooling_of_boxes(box[None, None], 3, maps).features(maps[:1])
+    each_bin = [pooling.scores(maps[0], layer.view(3, 9)).item() for layer in torch.eye(27)]
 
-    torch.testing.assert_close(3 * pooled.view(3, 3, 3), expected, atol=1e-4, rtol=0)
+    expected = F.avg_pool2d(dense, 100).flatten()
+    torch.testing.assert_close(3 * torch.tensor(each_bin), expected, atol=1e-4, rtol=0)
 
 
-def test_scoring_the_map_equals_scoring_a_pooled_box(maps):
+def test_a_box_in_a_grid_scores_as_it_does_alone(maps):
     layer = torch.arange(12.0).view(3, 4)
-    third_column_second_row = torch.tensor([[[5.2, 4.4, 4.0, 5.0]]])
-    features = pooling_of_boxes(third_column_second_row, 2, maps).features(maps[:1])
+    third_column_second_row = torch.tensor([5.2, 4.4, 4.0, 5.0])
+    alone = pooling_of_boxes(third_column_second_row, 2, maps).scores(maps[0], layer)
 
-    scores = grid_pooling(maps).scores(maps, layer)
-
-    torch.testing.assert_close(scores[0, 1, 2], features.flatten() @ layer.T.flatten())
+    torch.testing.assert_close(grid_pooling(maps).scores(maps, layer)[0, 1, 2], alone[0, 0])
 
 
 def test_the_gradient_is_autograds(maps):
@@ -52,8 +51,21 @@ def test_conjugate_gradients_reach_the_ridge_solution(maps):
     pooling, labels = grid_pooling(maps), torch.linspace(0, 1, 18).view(2, 3, 3)
     design = torch.stack([pooling.scores(maps, e.view(3, 4)).flatten() for e in torch.eye(12)], 1)
     exact = torch.linalg.solve(design.T @ design + 0.1 * torch.eye(12), design.T @ labels.flatten())
-    layer = torch.zeros(3, 4)
 
-    improve(layer, Problem(maps, pooling, labels, torch.ones(1), torch.tensor(0.1)), steps=15)
+    layer = fitted(Problem(maps, pooling, labels, torch.ones(1), torch.tensor(0.1)), rounds=[15])
 
     torch.testing.assert_close(layer.flatten(), exact, atol=1e-4, rtol=0)
+
+
+def test_a_fitted_layer_passes_the_right_gradient_to_its_maps(maps):
+    pooling, labels = grid_pooling(maps), torch.linspace(0.1, 1, 18).view(2, 3, 3)
+    nudge = 0.001 * maps.flip(1)
+
+    def length(maps):
+        problem = Problem(maps, pooling, labels, torch.ones(1), torch.tensor(0.1))
+        return fitted(problem, rounds=[2, 2]).norm()
+
+    by_differences = (length(maps + nudge) - length(maps - nudge)) / 2
+    (gradient,) = torch.autograd.grad(length(maps.requires_grad_()), maps)
+
+    torch.testing.assert_close((gradient * nudge).sum(), by_differences, atol=0, rtol=0.02)

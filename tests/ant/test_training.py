@@ -11,7 +11,7 @@ from trackbench_ant.network import ATTRIBUTES
 from trackbench_ant.stem import find_stem, load_stem
 from trackbench_ant.training import episodes, stages
 from trackbench_ant.training.command import train
-from trackbench_ant.training.data import FramePairs, find_videos
+from trackbench_ant.training.data import FrameChooser, find_videos
 from trackbench_ant.training.stages import RECIPES, Trainer
 from trackbench_ant.training.synthesis import altered_pixels, altered_view
 from trackbench_ant.views import View
@@ -77,7 +77,6 @@ def test_each_stage_changes_only_its_own_layers(vot_root, two_stage):
 @pytest.mark.parametrize("recipe", ["default", "paper"])
 def test_training_lowers_the_loss(monkeypatch, vot_root, recipe):
     monkeypatch.setattr(episodes, "REAL_SHARE", 1)
-    monkeypatch.setattr(episodes, "STAND_IN_SHARE", 0)
     losses = []
     subject = trainer(vot_root, lambda _, loss: losses.append(loss), recipe, branch_iterations=30)
     subject.train_general_branch()
@@ -85,8 +84,8 @@ def test_training_lowers_the_loss(monkeypatch, vot_root, recipe):
 
 
 def test_a_branchs_query_frames_all_have_its_attribute(vot_root):
-    pairs, random = FramePairs(find_videos(vot_root), "size_change"), np.random.default_rng(0)
-    assert {pairs.draw(random).query for _ in range(40)} == {4, 5}
+    chooser, random = FrameChooser(find_videos(vot_root), "size_change"), np.random.default_rng(0)
+    assert {query for _ in range(20) for query in chooser.draw(random, 3).queries} == {4, 5}
 
 
 @pytest.mark.parametrize("attribute", ATTRIBUTES)

@@ -28,7 +28,7 @@ STEM_SOURCES = (
     Source(Share(32, 0.8), Share(24, 1.0)),
     Source(Share(80, 1.0), Share(24, 0.7), is_coarse=True),
 )
-BRANCH_SOURCE = Source(Share(32, 0.7), Share(16, 0.7))
+BRANCH_SOURCE = Source(Share(32, 1.0), Share(16, 1.0))
 BRANCHES_ALONE = Source(Share(64, 1.5), Share(64, 1.5))
 LOCATOR_WHITENING = 0.5
 FITTER_WHITENING = 0.5
@@ -52,13 +52,14 @@ class Components:
         stride = STRIDE * (2 if source.is_coarse else 1)
         from_middle = (torch.arange(side, device=maps.device) - (side - 1) / 2) * stride
         nearness = bell(from_middle / (FOCUS * target_pixels))
-        weights = torch.outer(nearness, nearness).flatten().repeat(len(maps))
-        cells = maps.permute(0, 2, 3, 1).flatten(0, 2).float()
+        weights = torch.outer(nearness, nearness).flatten()
+        cells = maps.permute(1, 2, 0).flatten(0, 1).float()
         mean = cells.mean(dim=0)
         covariance = ((cells - mean).T * weights) @ (cells - mean) / weights.sum()
-        variances, directions = torch.linalg.eigh(covariance)
         count = max(source.locator.channels, source.fitter.channels)
-        variances, directions = variances.flip(0)[:count], directions.flip(1)[:, :count]
+        # Training takes no gradient through the directions: it explodes where variances are close.
+        directions = torch.linalg.eigh(covariance.detach()).eigenvectors.flip(1)[:, :count]
+        variances = (covariance @ directions * directions).sum(dim=0)
         # The floor stops a flat frame's noise from being stretched into a signal.
         variances = variances.clamp(min=0) + 1e-3 * variances[:1] + 1e-6
         self._is_coarse = source.is_coarse
@@ -81,14 +82,15 @@ class Components:
 class Ensemble:
     """The trained convolution of the branches, and the stem's stages, each through `Components`."""
 
-    def __init__(self, trained: nn.Module | None, first: Features, target_pixels: float) -> None:
+    def __init__(self, trained: nn.Module | None, views: Features, target_pixels: float) -> None:
+        """The components are those of the first of the views, which is the plain one."""
         self._trained = trained or nn.Identity()
-        sources = list(STEM_SOURCES) if first.stem else []
-        if first.branches is not None:
-            sources.append(BRANCH_SOURCE if first.stem else BRANCHES_ALONE)
+        sources = list(STEM_SOURCES) if views.stem else []
+        if views.branches is not None:
+            sources.append(BRANCH_SOURCE if views.stem else BRANCHES_ALONE)
         self._components = [
-            Components(source, maps, target_pixels)
-            for source, maps in zip(sources, self._inputs(first), strict=True)
+            Components(source, maps[0], target_pixels)
+            for source, maps in zip(sources, self._inputs(views), strict=True)
         ]
 
     def __call__(self, features: Features) -> Maps:

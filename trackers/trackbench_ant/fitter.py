@@ -9,11 +9,11 @@ from torch import Tensor
 from trackbench_ant.devices import Replay
 from trackbench_ant.leastsquares import (
     FIRST_FRAME_ROUNDS,
-    FIRST_FRAME_STEPS,
     UPDATE_STEPS,
     Problem,
     bin_penalty,
-    improve,
+    fitted,
+    improved,
 )
 from trackbench_ant.memory import Capacity, Memory, Shares
 from trackbench_ant.pooling import Pooling
@@ -73,6 +73,7 @@ class BoxFitter:
         capacity: Capacity,
         seed: int,
         target_pixels: float,
+        rounds: Sequence[int] = FIRST_FRAME_ROUNDS,
     ) -> None:
         device = fine_maps.device
         self._cells = min(
@@ -81,7 +82,6 @@ class BoxFitter:
         window = self.window(fine_maps, boxes)
         importance = [view.fitter_weight for view in views]
         self.memory = Memory(window.maps, window.holding(boxes), importance, capacity, SHARES, seed)
-        self._layer = boxes.new_zeros(fine_maps.shape[-1], BINS**2)
         self._penalty = bin_penalty(BINS, PENALTY, EDGE_PENALTY, device)
         self._training = shifts, growths = TRAINING.on(device)
         fit = bell(shifts / LABEL_SHIFT_WIDTH) * bell(growths / LABEL_GROWTH_WIDTH)
@@ -92,10 +92,8 @@ class BoxFitter:
             + GROWTH_COST * (growths[:, None] + growths).square() / 2
             + STRETCH_COST * (growths[:, None] - growths).square() / 2
         )
-        self._replay: Replay[None] = Replay(device)
-        first_frame = self._problem(len(boxes))
-        for _ in range(FIRST_FRAME_ROUNDS):
-            improve(self._layer, first_frame, FIRST_FRAME_STEPS)
+        self._replay: Replay[Tensor] = Replay(device)
+        self._layer = fitted(self._problem(len(boxes)), rounds)
 
     def window(self, fine_maps: Tensor, boxes: Tensor) -> Window:
         corner = (boxes[:, :2] / STRIDE).round() - self._cells // 2
@@ -104,21 +102,27 @@ class BoxFitter:
         batch = torch.arange(len(boxes), device=fine_maps.device)[:, None, None]
         return Window(fine_maps[batch, cells[:, 1, :, None], cells[:, 0, None, :]], corner * STRIDE)
 
+    def scores(self, maps: Tensor, boxes: Tensor, shifts: Tensor, growths: Tensor) -> Tensor:
+        """N x Y x X: each box under every pairing of a vertical and a horizontal variation."""
+        return _pooling(boxes, shifts, growths, maps).scores(maps, self._layer)
+
     def correction(self, window: Window, box: Tensor) -> Tensor:
         """The shift (x, y) and the log growth (x, y) that make a 1 x 4 box fit best.
 
         It is the mean of the candidates under a softmax, so it is finer than their grid.
         """
         shifts, growths = self._candidates
-        pooling = _pooling(window.holding(box), shifts, growths, window.maps)
-        merit = (pooling.scores(window.maps, self._layer)[0] - self._costs) / TEMPERATURE
+        scores = self.scores(window.maps, window.holding(box), shifts, growths)
+        merit = (scores[0] - self._costs) / TEMPERATURE
         belief = merit.flatten().softmax(dim=0).view_as(merit)
         by_axis = torch.stack([belief.sum(dim=0), belief.sum(dim=1)])
         return torch.cat([by_axis @ shifts, by_axis @ growths])
 
     def update(self) -> None:
         self.memory.reweigh()
-        self._replay(lambda: improve(self._layer, self._problem(None), UPDATE_STEPS))
+        self._replay(
+            lambda: self._layer.copy_(improved(self._layer, self._problem(None), UPDATE_STEPS))
+        )
 
     def _problem(self, count: int | None) -> Problem:
         maps = self.memory.maps[:count]

@@ -1,5 +1,6 @@
 """Fitting a fully connected layer to pooled boxes by conjugate gradients."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import torch
@@ -7,8 +8,8 @@ from torch import Tensor
 
 from trackbench_ant.pooling import Pooling
 
-FIRST_FRAME_ROUNDS = 3
-FIRST_FRAME_STEPS = 8
+FIRST_FRAME_ROUNDS = (8, 8, 8)
+"""The steps of each round. A round first finds which background boxes are below zero."""
 UPDATE_STEPS = 3
 _HEADROOM = 16.0
 """Keeps small residuals clear of float16's underflow."""
@@ -26,8 +27,16 @@ class Problem(NamedTuple):
     """The weight left to a background box whose score is already negative."""
 
 
-def improve(layer: Tensor, problem: Problem, steps: int) -> None:
-    """Take `steps` conjugate-gradient steps from the layer's present value, in place."""
+def fitted(problem: Problem, rounds: Iterable[int]) -> Tensor:
+    """A new layer. Gradients flow through it to the maps, which offline training relies on."""
+    layer = problem.penalty.new_zeros(problem.maps.shape[-1], problem.pooling.bins**2)
+    for steps in rounds:
+        layer = improved(layer, problem, steps)
+    return layer
+
+
+def improved(layer: Tensor, problem: Problem, steps: int) -> Tensor:
+    """The layer after `steps` conjugate-gradient steps from its present value."""
     maps, pooling, labels, weights, penalty, below_zero = problem
     scores = pooling.scores(maps, layer)
     weights = _HEADROOM * weights * torch.where((labels > 0.05) | (scores > 0), 1.0, below_zero)
@@ -38,13 +47,14 @@ def improve(layer: Tensor, problem: Problem, steps: int) -> None:
     residual = pulled_back(labels - scores) - penalty * layer
     direction, length = residual, residual.square().sum()
     for _ in range(steps):
-        unit = direction / (direction.square().sum().sqrt() + 1e-12)
+        unit = direction / (torch.linalg.vector_norm(direction) + 1e-12)
         response = pulled_back(pooling.scores(maps, unit)) + penalty * unit
         distance = (residual * unit).sum() / ((response * unit).sum() + 1e-12)
-        layer += distance * unit
+        layer = layer + distance * unit
         residual = residual - distance * response
         previous, length = length, residual.square().sum()
         direction = residual + length / (previous + 1e-20) * direction
+    return layer
 
 
 def bin_penalty(bins: int, strength: float, at_edges: float, device: torch.device) -> Tensor:

@@ -8,11 +8,11 @@ from torch import Tensor
 from trackbench_ant.devices import Replay
 from trackbench_ant.leastsquares import (
     FIRST_FRAME_ROUNDS,
-    FIRST_FRAME_STEPS,
     UPDATE_STEPS,
     Problem,
     bin_penalty,
-    improve,
+    fitted,
+    improved,
 )
 from trackbench_ant.memory import Capacity, Memory, Shares
 from trackbench_ant.pooling import Pooling
@@ -38,25 +38,30 @@ class Locator:
     """Scores boxes on the ensemble's coarse map: about 1 on the target, and 0 or less off it."""
 
     def __init__(
-        self, maps: Tensor, boxes: Tensor, views: Sequence[View], capacity: Capacity, seed: int
+        self,
+        maps: Tensor,
+        boxes: Tensor,
+        views: Sequence[View],
+        capacity: Capacity,
+        seed: int,
+        rounds: Sequence[int] = FIRST_FRAME_ROUNDS,
     ) -> None:
         importance = [view.locator_weight for view in views]
         self.memory = Memory(maps, boxes, importance, capacity, SHARES, seed)
-        self._layer = boxes.new_zeros(maps.shape[-1], BINS**2)
         reach = round((maps.shape[-2] - 1) * _CELL / 2 / SAMPLE_SPACING)
         self._offsets = SAMPLE_SPACING * torch.arange(-reach, reach + 1, device=maps.device)
         self._penalty = bin_penalty(BINS, PENALTY, EDGE_PENALTY, maps.device)
-        self._replay: Replay[None] = Replay(maps.device)
-        first_frame = self._problem(len(maps))
-        for _ in range(FIRST_FRAME_ROUNDS):
-            improve(self._layer, first_frame, FIRST_FRAME_STEPS)
+        self._replay: Replay[Tensor] = Replay(maps.device)
+        self._layer = fitted(self._problem(len(maps)), rounds)
 
     def scores(self, maps: Tensor, centres: Tensor, lengths: Tensor) -> Tensor:
         return _pooling(centres, lengths, maps).scores(maps, self._layer)
 
     def update(self) -> None:
         self.memory.reweigh()
-        self._replay(lambda: improve(self._layer, self._problem(None), UPDATE_STEPS))
+        self._replay(
+            lambda: self._layer.copy_(improved(self._layer, self._problem(None), UPDATE_STEPS))
+        )
 
     def _problem(self, count: int | None) -> Problem:
         maps, boxes = self.memory.maps[:count], self.memory.boxes[:count]

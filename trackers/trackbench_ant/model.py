@@ -17,7 +17,6 @@ from trackbench_ant.options import AntOptions
 from trackbench_ant.regions import Pair, Region
 from trackbench_ant.sampling import BoxSampler
 from trackbench_ant.softmax import SoftmaxClassifier, classifier_input
-from trackbench_ant.stem import Stages
 from trackbench_ant.views import FIRST_FRAME_VIEWS, Camera, bell
 
 GRID_SPACING = 4
@@ -58,7 +57,7 @@ class TargetModel:
         views = FIRST_FRAME_VIEWS if options.augment else FIRST_FRAME_VIEWS[:1]
         images, boxes = camera.render(frame, centre, size, views)
         features = extractor(images)
-        self._ensemble = Ensemble(extractor.ensemble, _plain_view(features), camera.target_pixels)
+        self._ensemble = Ensemble(extractor.ensemble, features, camera.target_pixels)
         maps, fine_maps = self._maps(features)
         capacity = Capacity(options.recent_frames, options.older_frames)
         self._classifier = (
@@ -153,11 +152,3 @@ class TargetModel:
         elsewhere = ((points - points[best]).abs() > RIVAL_DISTANCE * size).any(dim=1)
         rival = torch.where(elsewhere, scores, _NEVER).amax(dim=0, keepdim=True)
         return boxes[best], scores[best], rival
-
-
-def _plain_view(features: Features) -> Features:
-    stem, branches = features
-    return Features(
-        Stages(*(maps[:1] for maps in stem)) if stem else None,
-        None if branches is None else branches[:1],
-    )

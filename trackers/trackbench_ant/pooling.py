@@ -46,19 +46,6 @@ class Pooling(NamedTuple):
         votes = votes.view(*votes.shape[:-2], *cells, *cells).transpose(-3, -2)
         return (maps.flatten(0, -2).T @ votes.reshape(-1, self.bins**2)).float()
 
-    def features(self, maps: Tensor) -> Tensor:
-        """N x K x (bins x bins x channels), for K separate boxes (Y = X = 1) in each of N maps."""
-        cells = (maps.shape[-2], self.bins)
-        rows, columns = (
-            torch.unflatten(axis[:, :, 0], -1, cells).mT.contiguous()
-            for axis in (self.rows, self.columns)
-        )
-        pooled = []
-        for one_map, down, across in zip(maps, rows, columns, strict=True):
-            weights = down[:, :, None, :, None] * across[:, None, :, None, :]
-            pooled.append(weights.flatten(3).flatten(0, 2) @ one_map.flatten(0, 1))
-        return torch.stack(pooled).view(*rows.shape[:2], -1)
-
 
 def pooling_of_boxes(boxes: Tensor, bins: int, maps: Tensor) -> Pooling:
     """For separate boxes, ... x 4, each a centre and a size in cells."""

@@ -20,8 +20,8 @@ LEFT_OUT = {
     **{f"vot{year}": _ALSO_IN_OTB_SINCE_2015 for year in range(2015, 2019)},
 }
 """MDNet's list: the videos that are also in OTB100, often under other names."""
-FURTHEST_PAIR = 60
-"""Frames between the two ends of a pair."""
+FURTHEST_QUERY = 60
+"""Frames between an episode's support frame and its queries."""
 
 
 class Video(NamedTuple):
@@ -30,12 +30,12 @@ class Video(NamedTuple):
     sequence: Sequence
 
 
-class Pair(NamedTuple):
-    """A frame to learn the target from, and one to recognise it in."""
+class Frames(NamedTuple):
+    """A frame to learn the target from, and some to recognise it in."""
 
     sequence: Sequence
     support: int
-    query: int
+    queries: list[int]
 
 
 def find_videos(data_root: Path, leave_out: Collection[str] = ()) -> list[Video]:
@@ -66,8 +66,8 @@ def find_videos(data_root: Path, leave_out: Collection[str] = ()) -> list[Video]
     return videos
 
 
-class FramePairs:
-    """Draws pairs whose query frame has an attribute, or any frames for None."""
+class FrameChooser:
+    """Draws frames whose queries have an attribute, or any frames for None."""
 
     def __init__(self, videos: list[Video], attribute: str | None) -> None:
         self._choices = []
@@ -81,13 +81,13 @@ class FramePairs:
     def __len__(self) -> int:
         return sum(len(frames) for _, frames in self._choices)
 
-    def draw(self, random: np.random.Generator) -> Pair:
+    def draw(self, random: np.random.Generator, queries: int) -> Frames:
         # By the square root, a long video doesn't crowd out the others, nor do a few frames recur.
         weights = np.sqrt([len(frames) for _, frames in self._choices])
         sequence, frames = self._choices[random.choice(len(weights), p=weights / weights.sum())]
-        query = int(random.choice(frames))
-        near = sequence.annotated & (np.abs(np.arange(len(sequence)) - query) <= FURTHEST_PAIR)
+        distances = np.abs(np.arange(len(sequence)) - random.choice(frames))
+        near = sequence.annotated & (distances <= FURTHEST_QUERY)
         clear = near & ~sequence.frame_attributes["occlusion"]
-        return Pair(
-            sequence, int(random.choice(np.flatnonzero(clear if clear.any() else near))), query
-        )
+        support = int(random.choice(np.flatnonzero(clear if clear.any() else near)))
+        in_reach = frames[np.abs(frames - support) <= FURTHEST_QUERY]
+        return Frames(sequence, support, random.choice(in_reach, queries).tolist())

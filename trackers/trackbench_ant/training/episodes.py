@@ -1,6 +1,7 @@
 """Training batches. An episode has views to learn one target from, and views to find it in."""
 
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,25 +11,29 @@ from torch import Tensor
 from trackbench import Frame, TrackbenchError
 from trackbench_ant.network import ATTRIBUTES
 from trackbench_ant.regions import Pair
-from trackbench_ant.training.data import FramePairs, Video
+from trackbench_ant.training.data import FrameChooser, Video
 from trackbench_ant.training.synthesis import altered_pixels, altered_view, recoloured
-from trackbench_ant.views import Camera, View
+from trackbench_ant.views import FIRST_FRAME_VIEWS, Camera, View
 
 EPISODES = 4
-SUPPORT_VIEWS = 2
-QUERY_VIEWS = 2
-VIEWS = SUPPORT_VIEWS + QUERY_VIEWS
-REAL_SHARE = 0.5
-"""Of episodes whose query frame has the attribute by its annotation. It is made up in the rest."""
-STAND_IN_SHARE = 0.2
-"""Of episodes whose target is a random part of the frame, which only synthesis changes."""
+QUERIES = 3
+REAL_SHARE = 0.75
+"""Of episodes whose queries have the attribute by their annotation. It is made up in the rest."""
+QUERY_SHIFT = 0.3
+QUERY_ZOOM = 0.06
+"""A tracker's region is never quite in the right place, nor of the right size."""
+
+_PLAIN, *_ALTERED = FIRST_FRAME_VIEWS
+_PASTED = [view for view in _ALTERED if view.moved]
+_WARPED = [view for view in _ALTERED if not view.moved]
 
 
-class Batch(NamedTuple):
-    """EPISODES x VIEWS of each, along the first axis. An episode's support views come first."""
+class Episode(NamedTuple):
+    """The support views come first, then the queries."""
 
     images: Tensor
     boxes: Tensor
+    support: list[View]
 
 
 class _Shot(NamedTuple):
@@ -48,65 +53,60 @@ class Episodes:
         readers: Executor,
         *,
         synthesise: bool,
+        augment: bool,
         seed: int,
     ) -> None:
-        self._with_attribute = FramePairs(videos, attribute)
-        self._any = FramePairs(videos, None)
+        """With `augment`, the support includes two of the copies that the tracker makes."""
+        self._with_attribute = FrameChooser(videos, attribute)
+        self._any = FrameChooser(videos, None)
         if not synthesise and not len(self._with_attribute):
             raise TrackbenchError(
                 f"No training frame has the attribute {attribute}. Add sequences that have it, "
                 "or train with the default recipe, which synthesises it."
             )
-        self._attribute, self._synthesise = attribute, synthesise
+        self._attribute, self._synthesise, self._augment = attribute, synthesise, augment
         self._camera, self._readers = camera, readers
         self._random = np.random.default_rng([seed, (*ATTRIBUTES, None).index(attribute)])
 
-    def batch(self) -> Batch:
+    def batch(self) -> list[Episode]:
         chances = self._random.random(EPISODES) * self._synthesise
         real = (chances < REAL_SHARE) & bool(len(self._with_attribute))
-        pairs = [(self._with_attribute if r else self._any).draw(self._random) for r in real]
-        reads = [
-            [self._readers.submit(sequence.read_frame, index) for index in indices]
-            for sequence, *indices in pairs
-        ]
-        views = []
-        for (sequence, *indices), frames, is_real, chance in zip(
-            pairs, reads, real, chances, strict=True
-        ):
-            support, query = (
-                _Shot(frame.result(), box[:2] + box[2:] / 2, box[2:])
-                for frame, box in zip(frames, sequence.boxes[indices], strict=True)
+        reads = []
+        for is_real in real:
+            chooser = self._with_attribute if is_real else self._any
+            sequence, support, queries = chooser.draw(self._random, QUERIES)
+            indices = [support, *queries]
+            frames = [self._readers.submit(sequence.read_frame, index) for index in indices]
+            reads.append(zip(frames, sequence.boxes[indices], strict=True))
+        return [
+            self._episode(
+                *(_Shot(frame.result(), box[:2] + box[2:] / 2, box[2:]) for frame, box in read),
+                is_real=bool(is_real),
             )
-            if chance > 1 - STAND_IN_SHARE:
-                support = query = self._stand_in(query.frame)
-            views.append(self._episode(support, query, is_real=bool(is_real)))
-        return Batch(*(torch.cat(parts) for parts in zip(*views, strict=True)))
+            for read, is_real in zip(reads, real, strict=True)
+        ]
 
-    def _episode(self, support: _Shot, query: _Shot, *, is_real: bool) -> Batch:
+    def _episode(self, support: _Shot, *queries: _Shot, is_real: bool) -> Episode:
         random = self._random
         mirrored = self._synthesise and random.random() < 0.5
-        views = [
-            View(shift=(random.uniform(-0.3, 0.3), random.uniform(-0.3, 0.3)), mirrored=mirrored)
-            for _ in range(VIEWS)
+        views = [_PLAIN]
+        if self._augment:
+            views += [kind[random.integers(len(kind))] for kind in (_PASTED, _WARPED)]
+        views = [replace(view, mirrored=view.mirrored != mirrored) for view in views]
+        pictures = [
+            self._camera.render(*support, views),
+            *(self._query(shot, is_real=is_real, mirrored=mirrored) for shot in queries),
         ]
-        made_up = [
-            "" if is_real else self._attribute or str(random.choice(ATTRIBUTES))
-            for _ in range(QUERY_VIEWS)
-        ]
-        query_views = [
-            altered_view(view, attribute, random)
-            for view, attribute in zip(views[SUPPORT_VIEWS:], made_up, strict=True)
-        ]
-        support_images, support_boxes = self._camera.render(*support, views[:SUPPORT_VIEWS])
-        query_images, query_boxes = self._camera.render(*query, query_views)
-        for index, attribute in enumerate(made_up):
-            image, box = query_images[index], query_boxes[index]
-            query_images[index] = altered_pixels(image, box, attribute, random)
-        images = torch.cat([support_images, query_images])
-        images = recoloured(images, random) if self._synthesise else images
-        return Batch(images, torch.cat([support_boxes, query_boxes]))
+        images, boxes = (torch.cat(parts) for parts in zip(*pictures, strict=True))
+        return Episode(recoloured(images, random) if self._synthesise else images, boxes, views)
 
-    def _stand_in(self, frame: Frame) -> _Shot:
-        frame_size = np.array(frame.shape[1::-1], dtype=float)
-        size = frame_size.min() * self._random.uniform(0.1, 0.3, 2)
-        return _Shot(frame, frame_size * self._random.uniform(0.2, 0.8, 2), size)
+    def _query(self, shot: _Shot, *, is_real: bool, mirrored: bool) -> tuple[Tensor, Tensor]:
+        random = self._random
+        x, y = random.uniform(-QUERY_SHIFT, QUERY_SHIFT, 2)
+        width, height = np.exp(random.normal(0, QUERY_ZOOM, 2))
+        view = View(shift=(x, y), zoom=(width, height), mirrored=mirrored)
+        if is_real:
+            return self._camera.render(*shot, [view])
+        attribute = self._attribute or str(random.choice(ATTRIBUTES))
+        images, boxes = self._camera.render(*shot, [altered_view(view, attribute, random)])
+        return altered_pixels(images[0], boxes[0], attribute, random)[None], boxes

@@ -1,26 +1,35 @@
 """The temporary fully connected layers that the branches and the ensemble are trained under."""
 
+from itertools import cycle
+
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from trackbench_ant import softmax
-from trackbench_ant.ensemble import BRANCH_SOURCE, BRANCHES_ALONE, Ensemble
+from trackbench_ant.ensemble import Ensemble
+from trackbench_ant.fitter import BoxFitter, Variations
+from trackbench_ant.locator import Locator
+from trackbench_ant.memory import Capacity
 from trackbench_ant.network import Features
-from trackbench_ant.pooling import pooling_of_boxes
-from trackbench_ant.sampling import NEGATIVES, POSITIVES, BoxSampler, overlap
-from trackbench_ant.stem import STRIDE, Stages
-from trackbench_ant.training.episodes import QUERY_VIEWS, SUPPORT_VIEWS, VIEWS
+from trackbench_ant.sampling import NEGATIVES, POSITIVES, BoxSampler
+from trackbench_ant.stem import Stages
+from trackbench_ant.training.episodes import Episode
 
 NEGATIVE_OVERLAP = 0.5
-RIDGE = 0.2
-SHARPNESS = 10.0
 
-
-def samples(sampler: BoxSampler, boxes: Tensor) -> Tensor:
-    """N x 128 x 4: each frame's positives, then its negatives."""
-    negatives = sampler.negatives(boxes, NEGATIVES, NEGATIVE_OVERLAP)
-    return torch.cat([sampler.positives(boxes), negatives], dim=1)
+ROUNDS = (3, 4)
+"""Fewer steps than the tracker takes, or three support views would be overfitted."""
+GRID_MARGIN = 12
+GRID_SPACING = 6
+LOCATOR_TEMPERATURE = 0.1
+LOCATOR_TOLERANCE = 0.15
+"""In target sizes: how far off a box may be, and still count as a find."""
+FITTER_CANDIDATES = Variations(5, 0.2, 5, 0.3)
+FITTER_TEMPERATURE = 0.02
+SHIFT_TOLERANCE = 0.05
+GROWTH_TOLERANCE = 0.08
+FITTER_WEIGHT = 0.5
+_NO_LATER_FRAMES = Capacity(0, 0)
 
 
 class SharedLayer(nn.Module):
@@ -32,71 +41,55 @@ class SharedLayer(nn.Module):
         self.bias = nn.Parameter(torch.zeros(()))
         self._sampler = sampler
 
-    def forward(self, maps: Tensor, stages: Stages, boxes: Tensor) -> Tensor:
-        drawn = samples(self._sampler, boxes)
+    def forward(self, maps: Tensor, stages: Stages, episode: Episode) -> Tensor:
+        positives = self._sampler.positives(episode.boxes)
+        negatives = self._sampler.negatives(episode.boxes, NEGATIVES, NEGATIVE_OVERLAP)
+        drawn = torch.cat([positives, negatives], dim=1)
         scores = softmax.logits(maps.permute(0, 2, 3, 1), self.layer, self.bias, drawn)
         return softmax.softmax_loss(scores[:, :POSITIVES], scores[:, POSITIVES:])
 
 
-class SolvedLayer(nn.Module):
-    """A new layer for each episode, solved from its support views and judged on its queries.
+class SolvedLayers(nn.Module):
+    """The tracker's own online layers, fitted to an episode's support and judged on its queries.
 
-    A shared layer rewards features that memorise the training targets. This one rewards what the
+    A shared layer rewards features that memorise the training targets. These reward what the
     tracker needs: features from which a target that was never seen can be learned quickly.
     """
 
-    def __init__(self, sampler: BoxSampler, target_pixels: float, *, with_stem: bool) -> None:
+    def __init__(self, target_pixels: float) -> None:
         super().__init__()
-        self._sampler, self._target_pixels, self._with_stem = sampler, target_pixels, with_stem
-        self._stem_ensemble: Ensemble | None = None
+        self._target_pixels = target_pixels
+        # Beside the stem, only what it lacks lowers the loss. Alone, the features must stand up.
+        self._beside_stem = cycle([True, False])
 
-    def forward(self, maps: Tensor, stages: Stages, boxes: Tensor) -> Tensor:
-        drawn = samples(self._sampler, boxes)
-        labels = overlap(drawn, boxes[:, None]).pow(3).view(len(boxes) // VIEWS, -1, 1)
-        own = _likeness(_standardised(maps.permute(0, 2, 3, 1)), drawn, STRIDE)
-        loss = _query_loss(BRANCHES_ALONE.locator.gain**2 * own, labels)
-        if not self._with_stem:
-            return loss
-        # Beside the stem's features, only what they lack lowers the loss.
-        both = BRANCH_SOURCE.locator.gain**2 * own + self._stem_likeness(stages, drawn)
-        return (loss + _query_loss(both, labels)) / 2
-
-    def _stem_likeness(self, stages: Stages, drawn: Tensor) -> Tensor:
-        features = Features(stages, None)
-        if self._stem_ensemble is None:
-            self._stem_ensemble = Ensemble(None, features, self._target_pixels)
-        return _likeness(_centred(self._stem_ensemble(features).coarse), drawn, 2 * STRIDE)
+    def forward(self, maps: Tensor, stages: Stages, episode: Episode) -> Tensor:
+        features = Features(stages if next(self._beside_stem) else None, maps)
+        coarse, fine = Ensemble(None, features, self._target_pixels)(features)
+        count, side = len(episode.support), episode.images.shape[-1]
+        known, sought = episode.boxes[:count], episode.boxes[count:]
+        first_frame = known, episode.support, _NO_LATER_FRAMES, 0
+        locator = Locator(coarse[:count], *first_frame, ROUNDS)
+        fitter = BoxFitter(fine[:count], *first_frame, self._target_pixels, ROUNDS)
+        finding = _finding_loss(locator, coarse[count:], sought, side)
+        return finding + FITTER_WEIGHT * _fitting_loss(fitter, fine[count:], sought)
 
 
-def pooled(maps: Tensor, boxes: Tensor, stride: int) -> Tensor:
-    """N x K x features, for K boxes in each of N maps."""
-    cells = torch.cat([boxes[..., :2], softmax.CONTEXT * boxes[..., 2:]], dim=-1) / stride
-    return pooling_of_boxes(cells, softmax.BINS, maps).features(maps)
+def _finding_loss(locator: Locator, maps: Tensor, boxes: Tensor, side: int) -> Tensor:
+    grid = torch.arange(GRID_MARGIN, side - GRID_MARGIN + 1, GRID_SPACING, device=maps.device)
+    centres, sizes = boxes[:, :2, None], boxes[:, 2:, None]
+    scores = locator.scores(maps, grid.float().expand(len(boxes), 2, -1), sizes)
+    across, down = ((grid - centres) / (LOCATOR_TOLERANCE * sizes)).square().unbind(1)
+    return _miss(scores / LOCATOR_TEMPERATURE, down[:, :, None] + across[:, None])
 
 
-def _centred(maps: Tensor) -> Tensor:
-    """Less the mean cell of each episode's first view, as the tracker's ensemble does."""
-    episodes = maps.reshape(-1, VIEWS, *maps.shape[1:])
-    return (episodes - episodes[:, :1].mean(dim=(2, 3), keepdim=True)).flatten(0, 1)
+def _fitting_loss(fitter: BoxFitter, maps: Tensor, boxes: Tensor) -> Tensor:
+    shifts, growths = FITTER_CANDIDATES.on(maps.device)
+    errors = (shifts / SHIFT_TOLERANCE).square() + (growths / GROWTH_TOLERANCE).square()
+    scores = fitter.scores(maps, boxes, shifts, growths)
+    return _miss(scores / FITTER_TEMPERATURE, errors[:, None] + errors)
 
 
-def _standardised(maps: Tensor) -> Tensor:
-    episodes = _centred(maps).reshape(-1, VIEWS, *maps.shape[1:])
-    variance = episodes[:, :1].square().sum(dim=4, keepdim=True).mean(dim=(2, 3), keepdim=True)
-    return (episodes / (variance + 1e-4).sqrt()).flatten(0, 1)
-
-
-def _likeness(maps: Tensor, boxes: Tensor, stride: int) -> Tensor:
-    """For each episode, the products of all its samples with its support samples."""
-    features = pooled(maps, boxes, stride).reshape(len(maps) // VIEWS, VIEWS * boxes.shape[1], -1)
-    return features @ features[:, : SUPPORT_VIEWS * boxes.shape[1]].mT
-
-
-def _query_loss(likeness: Tensor, labels: Tensor) -> Tensor:
-    """Ridge regression in its dual form, then a softmax of each positive against the negatives."""
-    count = likeness.shape[2]
-    system = likeness[:, :count] + RIDGE * torch.eye(count, device=likeness.device)
-    duals = torch.linalg.solve_ex(system, labels[:, :count]).result
-    scores = SHARPNESS * (likeness[:, count:] @ duals).view(len(likeness) * QUERY_VIEWS, -1)
-    hardest = scores[:, POSITIVES:].logsumexp(dim=1, keepdim=True)
-    return F.softplus(hardest - scores[:, :POSITIVES]).mean()
+def _miss(logits: Tensor, squared_errors: Tensor) -> Tensor:
+    """Minus the log chance that a box drawn from the softmax is near enough to the truth."""
+    beliefs = logits.flatten(1).log_softmax(dim=1)
+    return -(beliefs - squared_errors.flatten(-2) / 2).logsumexp(dim=1).mean()

@@ -22,12 +22,15 @@ from trackbench_ant.network import (
 from trackbench_ant.sampling import BoxSampler
 from trackbench_ant.stem import Stages, Stem
 from trackbench_ant.training.data import Video
-from trackbench_ant.training.episodes import Episodes
-from trackbench_ant.training.heads import SharedLayer, SolvedLayer
+from trackbench_ant.training.episodes import Episode, Episodes
+from trackbench_ant.training.heads import SharedLayer, SolvedLayers
 from trackbench_ant.views import Camera
 
 REGION_PIXELS = 161
 TARGET_PIXELS = 56.0
+WARM_UP = 10
+"""Iterations over which Adam's rate rises."""
+LONGEST_GRADIENT = 0.25
 
 Report = Callable[[str, float], None]
 """Called after each iteration with the stage's name and its loss."""
@@ -39,7 +42,7 @@ class Recipe:
     ensemble_iterations: int
     rate: float
     solved_layer: bool
-    """`SolvedLayer` and Adam, in place of the paper's `SharedLayer` and SGD."""
+    """`SolvedLayers` and Adam, in place of the paper's `SharedLayer` and SGD."""
     synthesise: bool
     two_stage: bool = True
     seed: int = 0
@@ -114,24 +117,33 @@ class Trainer:
                 self._camera,
                 readers,
                 synthesise=recipe.synthesise,
+                augment=recipe.solved_layer,
                 seed=recipe.seed,
             )
             for iteration in range(iterations):
-                if recipe.solved_layer:
-                    optimiser.param_groups[0]["lr"] = recipe.rate * (1 - iteration / iterations)
-                images, boxes = episodes.batch()
-                stages = Stages(*(maps.float() for maps in self._stem(images)))
-                loss = head(maps_of(stages), stages, boxes)
+                optimiser.zero_grad()
+                losses = [self._loss(head, maps_of, episode) for episode in episodes.batch()]
+                loss = torch.stack(losses).mean()
                 if not loss.isfinite():
                     raise TrackbenchError(f"Training diverged in {name}. Try another --seed.")
-                optimiser.zero_grad()
-                loss.backward()
+                torch.autograd.backward(loss)
+                if recipe.solved_layer:
+                    share = min((iteration + 1) / WARM_UP, 1) * (1 - iteration / iterations)
+                    optimiser.param_groups[0]["lr"] = recipe.rate * share
+                    nn.utils.clip_grad_norm_(layers.parameters(), LONGEST_GRADIENT)
                 optimiser.step()
                 self._report(name, loss.item())
 
+    def _loss(
+        self, head: nn.Module, maps_of: Callable[[Stages], Tensor], episode: Episode
+    ) -> Tensor:
+        stages = Stages(*(maps.float() for maps in self._stem(episode.images)))
+        loss: Tensor = head(maps_of(stages), stages, episode)
+        return loss
+
     def _head(self, channels: int) -> nn.Module:
         if self._recipe.solved_layer:
-            return SolvedLayer(self._sampler, TARGET_PIXELS, with_stem=True)
+            return SolvedLayers(TARGET_PIXELS)
         return SharedLayer(channels, self._sampler)
 
     def _optimiser(self, parameters: Iterable[Tensor]) -> torch.optim.Optimizer:
