@@ -34,8 +34,6 @@ JUMP_ABOVE = 0.5
 
 JUMP_MARGIN = 1.4
 """A box in the further region must score this many times the nearer one's score."""
-RETURN_MARGIN = 1.2
-"""The same, for a box where a doubted leap began."""
 RIVAL_LIMIT = 0.85
 """With a rival at this part of the best score, the frame may be wrong and isn't learned."""
 
@@ -115,10 +113,10 @@ class AntTracker(Tracker):
         return Estimate(motion.box if found else None, float(np.clip(best.score, 0, 1)))
 
     def _search_elsewhere(self, frame: Frame, near: Sighting) -> Sighting:
-        """A clearly better sighting in another region, or else the near one."""
+        """A better sighting in another region, or else the near one."""
         if self._probation.origin is not None:
             back = self._search(frame, self._probation.origin, prior=0)
-            if back.score > max(LEARN_ABOVE, RETURN_MARGIN * near.score):
+            if back.score > max(LEARN_ABOVE, near.score):
                 return back
         if near.score < SEARCH_FURTHER_BELOW:
             extent = near.region.scale * near.region.side
@@ -138,8 +136,7 @@ class AntTracker(Tracker):
 
     def _follow(self, best: Sighting, *, jumped: bool) -> None:
         motion, region = self._motion, best.region
-        is_strong = best.score > JUMP_ABOVE
-        self._probation.note_move(motion.centre, best.centre, motion.size, is_strong=is_strong)
+        self._probation.note_move(motion.centre, best.centre, motion.size, best.score)
         motion.move(best.centre, best.size, best.shift, jumped=jumped)
         if self.options.fit_box and best.score > RESIZE_ABOVE:
             motion.resize(best.growth)
