@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from trackbench import TrackbenchError, limits
-from trackbench.boxfiles import format_rows, read_boxes, read_flags
+from trackbench import TrackbenchError
+from trackbench.io import limits
+from trackbench.io.boxfiles import format_rows, read_boxes, read_flags
 
 NAN = [np.nan] * 4
 CLEAN = [[1.5, 2, 30, 40], [-3, 0, 31, 41]]

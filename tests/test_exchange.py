@@ -139,7 +139,7 @@ def test_a_damaged_foreign_or_huge_mat_file_is_refused(monkeypatch):
     for name in ("cut.mat", "other.mat"):
         with pytest.raises(TrackbenchError, match=f"{name} is not an OTB result file"):
             read_mat(Path(name))
-    monkeypatch.setattr("trackbench.limits.MAT_BYTES", 2**20)
+    monkeypatch.setattr("trackbench.io.limits.MAT_BYTES", 2**20)
     assert len(whole) < 2**20
     with pytest.raises(TrackbenchError, match="more than the limit of 1 MB"):
         read_mat(Path("a.mat"))

@@ -15,7 +15,7 @@ import pytest
 from scenes import cli, fake, square_boxes, write_boxes, write_frames
 
 from trackbench import TrackbenchError, load_dataset
-from trackbench.archives import unpack
+from trackbench.io.archives import unpack
 
 
 class Handler(SimpleHTTPRequestHandler):
@@ -196,7 +196,7 @@ def test_links_in_an_archive_are_not_made(tmp_path):
     [(zipfile.ZIP_DEFLATED, "expands past the limit"), (zipfile.ZIP_STORED, "is over the limit")],
 )
 def test_size_limits(server, monkeypatch, compression, message):
-    monkeypatch.setattr("trackbench.limits.ARCHIVE_BYTES", 2**20)
+    monkeypatch.setattr("trackbench.io.limits.ARCHIVE_BYTES", 2**20)
     with zipfile.ZipFile("served/Man.zip", "w", compression) as archive:
         archive.writestr("Man/big", bytes(2**21))
     assert message in cli("fetch", "otb100", "--sequence", "Man", status=1).stderr

@@ -8,7 +8,7 @@ import pytest
 from scenes import square_boxes, square_frame, write_frames, write_video
 
 from trackbench import TrackbenchError
-from trackbench.frames import ImageFiles, VideoFile, decoded_ahead, image_folder
+from trackbench.io.frames import ImageFiles, VideoFile, decoded_ahead, image_folder
 
 
 def test_frames_sort_by_number_whatever_their_format_and_case(tmp_path):

@@ -11,11 +11,11 @@ import pytest
 from markdown_it import MarkdownIt
 from scenes import cli, fake, import_shifted, square_boxes, write_boxes, write_frames, write_scenes
 
-from trackbench.frames import VideoFile
+from trackbench.evaluation.finding import Query, find_evaluations
+from trackbench.io.frames import VideoFile
 from trackbench.reporting.plots import overall_figures
 from trackbench.reporting.style import drawing, styles_for
 from trackbench.reporting.traces import Trace, telling_frames
-from trackbench.scoring.finding import Query, find_evaluations
 
 AWKWARD = ["<img src=x onerror=alert(1)></script>", "=1+1", "_a&b_ $\\frac$ 5% [bold]x|y"]
 

@@ -11,7 +11,7 @@ from scenes import cli, fake, import_shifted, write_boxes
 
 import trackbench
 from trackbench import load_dataset
-from trackbench.files import safe_name
+from trackbench.io.files import safe_name
 from trackbench.protocols.reset import State
 from trackbench.results.run import Failure, Provenance, Record, Run, RunKey
 from trackbench.results.store import DatasetResults, Results

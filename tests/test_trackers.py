@@ -10,9 +10,9 @@ from scenes import cli, csv_rows, fake, square_boxes, square_frame
 
 import trackbench
 from trackbench import Box, Estimate, TrackbenchError, UsageError, create_tracker
-from trackbench.answers import checked_estimate
 from trackbench.geometry import overlap
-from trackbench.specs import Spec
+from trackbench.loading.answers import checked_estimate
+from trackbench.loading.specs import Spec
 
 ROOT = Path(__file__).parents[1]
 BOXES = square_boxes(3)

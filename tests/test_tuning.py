@@ -5,7 +5,7 @@ from scenes import cli, fake, square_boxes, write_boxes, write_scenes
 
 from trackbench import UsageError, load_dataset
 from trackbench.results.store import DatasetResults
-from trackbench.tuning import Split, hold_out, refuse_overlap
+from trackbench.tasks.tune import Split, hold_out, refuse_overlap
 
 
 def test_the_search_never_sees_the_sequences_that_it_is_judged_on(tmp_path, monkeypatch):

@@ -10,8 +10,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from scenes import cli, fake, square_boxes, write_frames, write_video
 
 import trackbench
-from trackbench.boxfiles import read_boxes
-from trackbench.frames import VideoFile
+from trackbench.io.boxfiles import read_boxes
+from trackbench.io.frames import VideoFile
 
 EXACT = ["--tracker", fake("Exact")]
 BOX = ["--box", "2,5,10,10"]

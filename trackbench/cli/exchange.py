@@ -30,13 +30,13 @@ def import_(
 
     They may be OTB's .mat files, or text from got10k, pysot, pytracking, VOT or PROST.
     """
-    from trackbench.benchmarking import write_scores
     from trackbench.cli.printing import fail_on, print_scores
     from trackbench.datasets import require_sequences
+    from trackbench.evaluation.finding import evaluate
     from trackbench.exchange.importing import import_results
+    from trackbench.results.selection import stored_runs
     from trackbench.results.store import Results
-    from trackbench.scoring.finding import evaluate
-    from trackbench.scoring.selection import stored_runs
+    from trackbench.tasks.run import write_scores
 
     place = Results(results).dataset(dataset, data)
     require_sequences(place.dataset)
@@ -69,8 +69,8 @@ def export(
     """Write stored results in another toolkit's layout."""
     from trackbench.datasets import require_sequences
     from trackbench.exchange import exporting
+    from trackbench.results.selection import resolve_tracker, stored_runs
     from trackbench.results.store import Results
-    from trackbench.scoring.selection import resolve_tracker, stored_runs
 
     place = Results(results).dataset(dataset, data)
     everyone = place.trackers()

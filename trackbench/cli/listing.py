@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 @options.together(options.data, options.results)
 def list_(tracker: str | None, data: Path | None, results: Path | None) -> None:
     """List the trackers with their options, the datasets and the protocols; or one TRACKER."""
+    from trackbench.loading.registry import installed_trackers, tracker_class
+    from trackbench.loading.specs import Spec
     from trackbench.protocols import PROTOCOLS
-    from trackbench.registry import installed_trackers, tracker_class
-    from trackbench.specs import Spec
 
     page = click.HelpFormatter(max_width=120)
     if tracker:
@@ -43,7 +43,7 @@ def list_(tracker: str | None, data: Path | None, results: Path | None) -> None:
 def _write_tracker(page: click.HelpFormatter, name: str, tracker: "type[Tracker]") -> None:
     from dataclasses import MISSING
 
-    from trackbench.specs import declared_options, format_value
+    from trackbench.loading.specs import declared_options, format_value
 
     summary = inspect.cleandoc(tracker.__doc__ or "").partition("\n")[0]
     page.write_text(f"{name}: {summary}" if summary else name)

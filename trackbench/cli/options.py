@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from trackbench.scoring.finding import Query
+    from trackbench.evaluation.finding import Query
 
 Decorator = Callable[[Any], Any]
 
@@ -114,6 +114,6 @@ scores = together(
 
 
 def query(**fields: Any) -> "Query":
-    from trackbench.scoring.finding import Query
+    from trackbench.evaluation.finding import Query
 
     return Query(**fields)

@@ -3,12 +3,12 @@
 import click
 
 from trackbench.errors import TrackbenchError
+from trackbench.evaluation.comparison import Comparison
+from trackbench.evaluation.evaluation import Evaluation
 from trackbench.messages import note
 from trackbench.reporting.markup import as_latex, as_markdown, print_table
 from trackbench.reporting.rows import as_csv, as_json, comparison_row, score_rows
 from trackbench.reporting.tables import Table, comparison_table, score_tables
-from trackbench.scoring.comparison import Comparison
-from trackbench.scoring.evaluation import Evaluation
 
 _FOR_PROGRAMS = {"csv": as_csv, "json": as_json}
 

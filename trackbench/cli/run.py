@@ -33,14 +33,14 @@ def run(
 
     The same command again finishes what is missing or failed, and repeats nothing else.
     """
-    from trackbench.benchmarking import benchmark, prepared
     from trackbench.cli.printing import fail_on, print_scores
+    from trackbench.evaluation.finding import evaluate
+    from trackbench.evaluation.gates import below_floors, drops_from_baseline, parse_floors
     from trackbench.messages import note
+    from trackbench.results.selection import resolve_tracker, stored_runs
     from trackbench.results.store import Results
     from trackbench.running.session import RunSettings, named_trackers
-    from trackbench.scoring.finding import evaluate
-    from trackbench.scoring.gates import below_floors, drops_from_baseline, parse_floors
-    from trackbench.scoring.selection import resolve_tracker, stored_runs
+    from trackbench.tasks.run import benchmark, prepared
 
     chosen = RunSettings(**settings)
     trackers = named_trackers(list(specs), list(names))
@@ -96,12 +96,12 @@ def tune(
     **settings: Any,
 ) -> None:
     """Search a tracker's options, and measure the gain on other sequences."""
-    from trackbench import tuning
-    from trackbench.benchmarking import prepared
     from trackbench.cli.printing import print_comparison
+    from trackbench.loading.specs import Spec
     from trackbench.results.store import DatasetResults, Results
     from trackbench.running.session import RunSettings
-    from trackbench.specs import Spec
+    from trackbench.tasks import tune as tuning
+    from trackbench.tasks.run import prepared
 
     chosen, store = RunSettings(**settings), Results(results)
 

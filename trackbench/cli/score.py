@@ -15,8 +15,8 @@ def score(
 ) -> None:
     """Print the scores of stored results, with intervals and ties."""
     from trackbench.cli.printing import fail_on, print_scores
-    from trackbench.scoring.finding import find_evaluations
-    from trackbench.scoring.gates import below_floors, drops_from_baseline, parse_floors
+    from trackbench.evaluation.finding import find_evaluations
+    from trackbench.evaluation.gates import below_floors, drops_from_baseline, parse_floors
 
     if baseline and selection["trackers"]:
         selection["trackers"] += (baseline,)
@@ -38,6 +38,6 @@ def score(
 def compare(a: str, b: str, measure: str | None, form: str, **selection: Any) -> None:
     """Say whether tracker A is better than B, worse, or too close to tell."""
     from trackbench.cli.printing import print_comparison
-    from trackbench.scoring.finding import compare_stored
+    from trackbench.evaluation.finding import compare_stored
 
     print_comparison(compare_stored(options.query(trackers=(a, b), **selection), measure), form)

@@ -17,9 +17,9 @@ _PICTURES = (".png", ".pdf", ".jpg", ".svg")
 @click.option("--no-timelines", is_flag=True, help="Leave out the figure for each sequence.")
 def plot(no_timelines: bool, **selection: Any) -> None:
     """Draw stored results, as PNG and PDF. With --sequence, only its timeline."""
+    from trackbench.evaluation.finding import find_evaluations
     from trackbench.messages import counted, note
     from trackbench.reporting.plotfiles import plots_folder, write_plots
-    from trackbench.scoring.finding import find_evaluations
 
     for evaluation in find_evaluations(options.query(**selection)):
         overall = no_timelines or not selection["sequences"]
@@ -35,8 +35,8 @@ def plot(no_timelines: bool, **selection: Any) -> None:
 @click.option("--output", type=_FILE, help="[default: report.html in the results folder]")
 def report(output: Path | None, **selection: Any) -> None:
     """Write one HTML file that holds everything and opens offline."""
+    from trackbench.evaluation.finding import find_evaluations
     from trackbench.reporting.html import write_report
-    from trackbench.scoring.finding import find_evaluations
 
     evaluations = find_evaluations(options.query(**selection))
     output = output or evaluations[0].results.root / "report.html"
@@ -69,12 +69,12 @@ def show(
     **selection: Any,
 ) -> None:
     """Draw each tracker's box on a sequence's frames: a strip, or a video."""
-    from trackbench.files import safe_name
+    from trackbench.evaluation.finding import find_one_evaluation
+    from trackbench.io.files import safe_name
     from trackbench.reporting.pictures import strip_figure, write_video
     from trackbench.reporting.plotfiles import plots_folder
     from trackbench.reporting.style import drawing, save, styles_for
     from trackbench.reporting.traces import telling_frames, traces_of
-    from trackbench.scoring.finding import find_one_evaluation
 
     evaluation = find_one_evaluation(options.query(sequences=(sequence,), **selection))
     name = evaluation.sequences[0]

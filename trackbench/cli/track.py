@@ -33,17 +33,17 @@ def track(
     device: str,
 ) -> None:
     """Follow one target through a video file or a folder of images."""
-    from trackbench.frames import VideoFile
+    from trackbench.io.drawing import codec_for
+    from trackbench.io.frames import VideoFile
+    from trackbench.loading.registry import create_tracker, own_traceback
     from trackbench.messages import note, progress_bars
-    from trackbench.painting import codec_for
-    from trackbench.registry import create_tracker, own_traceback
-    from trackbench.video import Position, checked_box, open_video, positions
+    from trackbench.tasks.track import Position, checked_box, open_video, positions
 
     frames = open_video(video, [path for path in (table, output) if path])
     if output:
         codec_for(output)
     if box is None:
-        from trackbench.picker import pick_box
+        from trackbench.cli.picker import pick_box
 
         box = ",".join(map(str, pick_box(frames.read(0))))
         note(f"Tracking --box {box}")

@@ -11,11 +11,11 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from trackbench.boxfiles import read_flags
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.files import digest, list_folder
-from trackbench.frames import Frames, VideoFile
 from trackbench.geometry import Flags, Floats, Size, has_area, overlap, polygon_overlap, shifted
+from trackbench.io.boxfiles import read_flags
+from trackbench.io.files import digest, list_folder
+from trackbench.io.frames import Frames, VideoFile
 from trackbench.tracker import Frame
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from trackbench.datasets.base import Dataset, Sequence
 from trackbench.datasets.vot import Vot
-from trackbench.frames import Frames
 from trackbench.geometry import Flags, Floats, overlap
+from trackbench.io.frames import Frames
 from trackbench.tracker import Frame
 
 _WIDTH, _HEIGHT = 320, 240

@@ -5,11 +5,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from trackbench.boxfiles import read_boxes
 from trackbench.datasets.base import Dataset, Sequence
 from trackbench.errors import TrackbenchError
-from trackbench.files import list_folder
-from trackbench.frames import VIDEO_SUFFIXES, VideoFile, image_folder, image_paths
+from trackbench.io.boxfiles import read_boxes
+from trackbench.io.files import list_folder
+from trackbench.io.frames import VIDEO_SUFFIXES, VideoFile, image_folder, image_paths
 
 _TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
 _BOX_FILE_NAME = re.compile(r"ground.?truth|box|annotation|label|(^|[\W_])gt($|[\W_])", re.I)

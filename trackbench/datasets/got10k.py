@@ -4,11 +4,11 @@ import re
 from functools import partial
 from pathlib import Path
 
-from trackbench.boxfiles import read_boxes, read_flags, read_text
 from trackbench.datasets.base import Dataset, Rules, Sequence, folder_in, padded
 from trackbench.errors import TrackbenchError
-from trackbench.files import list_folder
-from trackbench.frames import image_folder, image_paths
+from trackbench.io.boxfiles import read_boxes, read_flags, read_text
+from trackbench.io.files import list_folder
+from trackbench.io.frames import image_folder, image_paths
 
 
 class Got10k(Dataset):

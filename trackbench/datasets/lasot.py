@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from trackbench.boxfiles import read_boxes, read_flags, read_text
 from trackbench.datasets.base import Dataset, Rules, Sequence, folder_in
 from trackbench.errors import TrackbenchError
-from trackbench.files import list_folder
-from trackbench.frames import image_folder
+from trackbench.io.boxfiles import read_boxes, read_flags, read_text
+from trackbench.io.files import list_folder
+from trackbench.io.frames import image_folder
 
 
 class Lasot(Dataset):

@@ -10,10 +10,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from trackbench.boxfiles import read_boxes
 from trackbench.datasets.base import Dataset, Rules, Sequence, folder_in
 from trackbench.errors import TrackbenchError
-from trackbench.frames import Frames, ImageFiles, image_paths, numbered_images
+from trackbench.io.boxfiles import read_boxes
+from trackbench.io.frames import Frames, ImageFiles, image_paths, numbered_images
 
 
 @dataclass(frozen=True)

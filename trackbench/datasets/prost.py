@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from trackbench.boxfiles import read_boxes
 from trackbench.datasets.base import Dataset, Rules, Sequence, padded
-from trackbench.frames import image_folder
+from trackbench.io.boxfiles import read_boxes
+from trackbench.io.frames import image_folder
 
 # A box file stops at its last annotated frame, so it does not give the video's length.
 _FRAMES = {"board": 698, "box": 1161, "lemming": 1336, "liquor": 1741}

@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-from trackbench.boxfiles import read_boxes
 from trackbench.datasets.base import Dataset, Rules, Sequence, read_attributes
-from trackbench.files import list_folder
-from trackbench.frames import numbered_images
+from trackbench.io.boxfiles import read_boxes
+from trackbench.io.files import list_folder
+from trackbench.io.frames import numbered_images
 
 # Long videos are cut into parts that share a folder. These are the first frames of the second
 # and later parts, at 30 frames a second.

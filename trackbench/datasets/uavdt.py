@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-from trackbench.boxfiles import read_boxes
 from trackbench.datasets.base import Dataset, Rules, Sequence, read_attributes
-from trackbench.files import list_folder
-from trackbench.frames import image_folder
+from trackbench.io.boxfiles import read_boxes
+from trackbench.io.files import list_folder
+from trackbench.io.frames import image_folder
 
 
 class Uavdt(Dataset):

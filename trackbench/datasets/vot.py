@@ -7,12 +7,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from trackbench.boxfiles import read_flags, read_rows
 from trackbench.datasets.base import Dataset, Rules, Sequence
 from trackbench.errors import TrackbenchError
-from trackbench.files import list_folder
-from trackbench.frames import Frames, image_paths, numbered_images
 from trackbench.geometry import Flags, Floats, corners_of, equal_area_boxes
+from trackbench.io.boxfiles import read_flags, read_rows
+from trackbench.io.files import list_folder
+from trackbench.io.frames import Frames, image_paths, numbered_images
 
 _TOTALS = {"vot2013": 16, "vot2014": 25}
 _NAMES_IN_2013 = {"motion_change": "motion", "size_change": "size"}

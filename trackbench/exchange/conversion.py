@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trackbench import limits
-from trackbench.boxfiles import read_rows, read_text
 from trackbench.datasets import Rules, Sequence
 from trackbench.datasets.base import padded
 from trackbench.datasets.vot import regions_from
 from trackbench.errors import TrackbenchError
 from trackbench.exchange.matfiles import MatRun, read_mat
 from trackbench.geometry import Flags, Floats
+from trackbench.io import limits
+from trackbench.io.boxfiles import read_rows, read_text
 from trackbench.messages import note
 from trackbench.protocols import PROTOCOLS
 from trackbench.protocols.reset import State

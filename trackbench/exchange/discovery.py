@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from trackbench.datasets import Dataset
 from trackbench.datasets.base import plain_spelling
-from trackbench.files import is_clutter, natural_key
+from trackbench.io.files import is_clutter, natural_key
 
 _SUFFIXES = (".txt", ".csv", ".tsv", ".mat")
 _NOT_BOXES = re.compile(

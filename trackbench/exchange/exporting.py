@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from trackbench.boxfiles import format_rows
 from trackbench.datasets import Dataset, Sequence
 from trackbench.datasets.base import padded
 from trackbench.errors import TrackbenchError
-from trackbench.files import replacing, safe_name, write_text
+from trackbench.io.boxfiles import format_rows
+from trackbench.io.files import replacing, safe_name, write_text
 from trackbench.messages import note
 from trackbench.protocols import sre
 from trackbench.protocols.reset import states_after_crash

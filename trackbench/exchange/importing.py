@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from trackbench.archives import archive_stem, is_archive, unpack
 from trackbench.datasets import Sequence
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.exchange.conversion import Converted, convert
 from trackbench.exchange.discovery import FoundTracker, ResultFile, discover
 from trackbench.geometry import Size
+from trackbench.io.archives import archive_stem, is_archive, unpack
 from trackbench.messages import counted, listed, note, progress_bars
 from trackbench.results.format import now
 from trackbench.results.run import Provenance, Record, Run, RunKey

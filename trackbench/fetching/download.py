@@ -5,9 +5,9 @@ from pathlib import Path
 
 from rich.progress import DownloadColumn, Progress
 
-from trackbench import limits
-from trackbench.archives import unpack
 from trackbench.errors import TrackbenchError
+from trackbench.io import limits
+from trackbench.io.archives import unpack
 from trackbench.messages import progress_bars
 
 _TIMEOUT_SECONDS = 30

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from trackbench.archives import archive_stem, is_archive
 from trackbench.datasets import Dataset, open_dataset
 from trackbench.datasets.otb import Otb
 from trackbench.datasets.vot import Vot
@@ -16,8 +15,9 @@ from trackbench.fetching.otb import OtbSupplier
 from trackbench.fetching.receiving import receive
 from trackbench.fetching.supplier import Delivery, Supplier
 from trackbench.fetching.vot import VotSupplier
-from trackbench.files import list_folder, write_text
-from trackbench.locks import locked
+from trackbench.io.archives import archive_stem, is_archive
+from trackbench.io.files import list_folder, write_text
+from trackbench.io.locks import locked
 from trackbench.messages import listed, note
 
 _MARKER = ".trackbench-fetched"

@@ -13,7 +13,7 @@ from trackbench.datasets import Dataset, Sequence
 from trackbench.errors import TrackbenchError
 from trackbench.fetching.download import download, is_url
 from trackbench.fetching.supplier import Delivery, Supplier, size_in_words
-from trackbench.files import safe_name
+from trackbench.io.files import safe_name
 from trackbench.messages import counted, listed, note
 
 _HOST = "https://data.votchallenge.net"

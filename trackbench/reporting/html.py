@@ -16,17 +16,17 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from trackbench.errors import TrackbenchError
-from trackbench.files import write_text
+from trackbench.evaluation.comparison import Comparison
+from trackbench.evaluation.evaluation import Evaluation, TrackerScores
 from trackbench.geometry import Floats
+from trackbench.io.files import write_text
+from trackbench.loading.specs import format_value
 from trackbench.messages import counted, progress_bars
 from trackbench.reporting.plots import FigureMakers, attribute_figures, overall_figures
 from trackbench.reporting.style import drawing, styles_for
 from trackbench.reporting.tables import Table, attribute_table, ranking_table, sequence_table
 from trackbench.reporting.traces import Trace, spans, telling_frames, traces_of
-from trackbench.scoring.comparison import Comparison
-from trackbench.scoring.evaluation import Evaluation, TrackerScores
 from trackbench.scoring.statistics import FEWEST_SEQUENCES
-from trackbench.specs import format_value
 
 _TIMELINE_POINTS = 800
 _TIMELINE_POINTS_IN_ALL = 1_200_000

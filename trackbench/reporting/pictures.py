@@ -10,8 +10,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.patheffects import AbstractPathEffect, withStroke
 
 from trackbench.datasets import Sequence
+from trackbench.io.drawing import Mark, painted, video_writer
 from trackbench.messages import progress_bars
-from trackbench.painting import Mark, painted, video_writer
 from trackbench.reporting.style import Styles, label
 from trackbench.reporting.traces import Trace
 from trackbench.tracker import Box

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from trackbench.files import safe_name
+from trackbench.evaluation.evaluation import Evaluation
+from trackbench.io.files import safe_name
 from trackbench.messages import progress_bars
 from trackbench.reporting.plots import attribute_figures, overall_figures
 from trackbench.reporting.style import Styles, drawing, save, styles_for
 from trackbench.reporting.timeline import timeline_figure
 from trackbench.reporting.traces import traces_of
-from trackbench.scoring.evaluation import Evaluation
 
 
 def plots_folder(evaluation: Evaluation) -> Path:

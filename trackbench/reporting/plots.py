@@ -11,12 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from trackbench.evaluation.evaluation import Evaluation, TrackerScores
 from trackbench.geometry import Floats
 from trackbench.messages import counted
 from trackbench.reporting.rows import flags_of
 from trackbench.reporting.style import Styles, label
 from trackbench.reporting.tables import attribute_title, number, with_interval
-from trackbench.scoring.evaluation import Evaluation, TrackerScores
 from trackbench.scoring.measures import MEASURES, Measure
 from trackbench.scoring.statistics import FEWEST_SEQUENCES
 from trackbench.scoring.tallies import DISTANCE_THRESHOLDS, OVERLAP_THRESHOLDS, RELATIVE_THRESHOLDS

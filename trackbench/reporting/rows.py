@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from trackbench.errors import UsageError
-from trackbench.scoring.comparison import Comparison
-from trackbench.scoring.evaluation import Evaluation, TrackerScores
+from trackbench.evaluation.comparison import Comparison
+from trackbench.evaluation.evaluation import Evaluation, TrackerScores
 from trackbench.scoring.measures import MEASURES, Measure, available_measures
 from trackbench.scoring.statistics import FEWEST_SEQUENCES
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from trackbench.errors import TrackbenchError
-from trackbench.files import replacing
-from trackbench.locks import locked
+from trackbench.io.files import replacing
+from trackbench.io.locks import locked
 from trackbench.messages import one_line
 from trackbench.results.format import read_versioned, write_versioned
 

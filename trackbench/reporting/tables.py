@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass, field
 
+from trackbench.evaluation.comparison import Comparison
+from trackbench.evaluation.evaluation import Evaluation
 from trackbench.messages import counted, listed
 from trackbench.reporting.rows import flags_of, shown_measures
-from trackbench.scoring.comparison import Comparison
-from trackbench.scoring.evaluation import Evaluation
 from trackbench.scoring.measures import Measure
 from trackbench.scoring.statistics import FEWEST_SEQUENCES, Ratio
 

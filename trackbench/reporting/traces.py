@@ -7,10 +7,10 @@ import numpy as np
 
 from trackbench.datasets import Sequence
 from trackbench.datasets.base import padded
+from trackbench.evaluation.evaluation import Evaluation
 from trackbench.geometry import Flags, Floats, shifted
 from trackbench.protocols.reset import State
 from trackbench.results.run import RunKey
-from trackbench.scoring.evaluation import Evaluation
 
 OFF_TARGET = 0.1
 """Below this overlap, a tracker has lost the target whether it knows it or not."""

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trackbench.boxfiles import format_rows, read_rows
 from trackbench.errors import TrackbenchError
-from trackbench.files import write_text
 from trackbench.geometry import Floats
+from trackbench.io.boxfiles import format_rows, read_rows
+from trackbench.io.files import write_text
 from trackbench.protocols import PROTOCOLS
 from trackbench.protocols.reset import State
 from trackbench.results.run import Failure, Provenance, Record, Run, RunKey

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from trackbench.datasets import Dataset, Sequence, open_dataset
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.files import is_clutter, list_folder, safe_name
-from trackbench.locks import locked
+from trackbench.io.files import is_clutter, list_folder, safe_name
+from trackbench.io.locks import locked
 from trackbench.messages import note
 from trackbench.protocols import PROTOCOLS
 from trackbench.results import format as stored

@@ -18,7 +18,7 @@ from trackbench.errors import TrackbenchError
 from trackbench.messages import note
 from trackbench.running.job import Job, Row, TrackerSetup
 from trackbench.running.local import OnProgress, Outcomes
-from trackbench.running.worker import CancelledError, Description, Guards, Outcome, Worker
+from trackbench.running.supervisor import CancelledError, Description, Guards, Outcome, Worker
 
 try:
     import distributed

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trackbench.answers import checked_estimate
 from trackbench.datasets import Sequence
 from trackbench.errors import TrackbenchError
 from trackbench.geometry import shifted
+from trackbench.loading.answers import checked_estimate
 from trackbench.protocols import PROTOCOLS, Start
 from trackbench.protocols.reset import RESTART_AFTER, State
 from trackbench.protocols.sre import disturbed

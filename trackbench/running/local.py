@@ -9,7 +9,7 @@ from typing import Protocol
 
 from trackbench.running.job import Job, TrackerSetup
 from trackbench.running.machine import core_count, default_workers, gpu_for
-from trackbench.running.worker import CancelledError, Description, Guards, Outcome, Worker
+from trackbench.running.supervisor import CancelledError, Description, Guards, Outcome, Worker
 
 OnProgress = Callable[[Job, int], None]
 Outcomes = Generator[tuple[Job, Outcome], None, None]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import trackbench
-from trackbench.files import digest, file_digest, may_be_output
+from trackbench.io.files import digest, file_digest, may_be_output
 from trackbench.results.run import Provenance
 from trackbench.running.job import TrackerSetup
 from trackbench.tracker import Tracker

@@ -10,8 +10,9 @@ import numpy as np
 from rich.progress import TaskID
 
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.files import digest, write_text
 from trackbench.geometry import shifted
+from trackbench.io.files import digest, write_text
+from trackbench.loading.specs import Spec
 from trackbench.messages import console, counted, note, progress_bars
 from trackbench.protocols import protocol_named
 from trackbench.results.format import now
@@ -20,8 +21,7 @@ from trackbench.results.store import DatasetResults
 from trackbench.running.job import Job, TrackerSetup
 from trackbench.running.local import Executor, LocalExecutor, Outcomes
 from trackbench.running.plan import TrackerPlan, survey
-from trackbench.running.worker import Description, Guards, Outcome
-from trackbench.specs import Spec
+from trackbench.running.supervisor import Description, Guards, Outcome
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The DNF paper's figures, drawn with `preset=paper` where they study the classifiers.
 
-python benchmarks/dnf_figures.py outliers                 # Figure 1
-python benchmarks/dnf_figures.py cells --data DATA        # Figure 2
-python benchmarks/dnf_figures.py timelines --data DATA    # Figures 3 and 4
+python experiments/dnf_figures.py outliers                 # Figure 1
+python experiments/dnf_figures.py cells --data DATA        # Figure 2
+python experiments/dnf_figures.py timelines --data DATA    # Figures 3 and 4
 """
 
 import subprocess

@@ -7,12 +7,12 @@ from contextlib import ExitStack, closing, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from trackbench.answers import checked_estimate
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.frames import IMAGE_SUFFIXES, Frames, VideoFile, decoded_ahead, image_folder
+from trackbench.io.drawing import Mark, painted, video_writer
+from trackbench.io.frames import IMAGE_SUFFIXES, Frames, VideoFile, decoded_ahead, image_folder
+from trackbench.loading.answers import checked_estimate
+from trackbench.loading.registry import create_tracker, own_traceback
 from trackbench.messages import note
-from trackbench.painting import Mark, painted, video_writer
-from trackbench.registry import create_tracker, own_traceback
 from trackbench.tracker import Box, Frame, Tracker
 
 if TYPE_CHECKING:

@@ -4,18 +4,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trackbench.errors import TrackbenchError, UsageError
+from trackbench.evaluation.comparison import Comparison
+from trackbench.evaluation.evaluation import Evaluation
 from trackbench.messages import note
 from trackbench.protocols import PROTOCOLS, protocol_named
-from trackbench.results.store import DatasetResults, MissingDataError, Results
-from trackbench.scoring.comparison import Comparison
-from trackbench.scoring.evaluation import Evaluation
-from trackbench.scoring.selection import (
+from trackbench.results.selection import (
     NothingToScoreError,
     Stored,
     match_tracker,
     resolve_tracker,
     stored_runs,
 )
+from trackbench.results.store import DatasetResults, MissingDataError, Results
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The ANT paper's tables, and what each of our additions is worth.
 
-    python benchmarks/ant_experiments.py EXPERIMENT... --data DATA [--fast] [--repeats 3]
+    python experiments/ant_experiments.py EXPERIMENT... --data DATA [--fast] [--repeats 3]
 
 Runs are stored, so an experiment resumes and shares its runs with the others. Weights that an
 experiment needs are trained first, on the VOT sequences under DATA.
@@ -12,7 +12,7 @@ import click
 import pandas as pd
 
 import trackbench
-from trackbench.specs import Spec
+from trackbench.loading.specs import Spec
 from trackbench_ant.training.command import train
 
 # {name} stands for the weights that these arguments of `trackbench train ant` give.

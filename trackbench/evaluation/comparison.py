@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from trackbench.evaluation.evaluation import Evaluation
 from trackbench.messages import counted
-from trackbench.scoring.evaluation import Evaluation
 from trackbench.scoring.measures import Measure
 from trackbench.scoring.statistics import FEWEST_SEQUENCES, Difference, paired_difference
 

@@ -15,9 +15,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from trackbench import limits
 from trackbench.errors import TrackbenchError
-from trackbench.files import list_folder
+from trackbench.io import limits
+from trackbench.io.files import list_folder
 from trackbench.tracker import Frame
 
 IMAGE_SUFFIXES = frozenset(

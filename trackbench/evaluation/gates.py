@@ -1,9 +1,9 @@
 """The checks that a team's CI can fail on: `--fail-under` and `--baseline`."""
 
 from trackbench.errors import UsageError
-from trackbench.scoring.comparison import WORSE, Comparison
-from trackbench.scoring.evaluation import Evaluation
-from trackbench.scoring.selection import match_tracker
+from trackbench.evaluation.comparison import WORSE, Comparison
+from trackbench.evaluation.evaluation import Evaluation
+from trackbench.results.selection import match_tracker
 
 Floors = list[tuple[str | None, float]]
 """A tracker's name, or None for all, and the least that it may score."""

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from trackbench.errors import TrackbenchError, UsageError
+from trackbench.evaluation.comparison import Comparison
+from trackbench.evaluation.evaluation import Evaluation
+from trackbench.evaluation.finding import evaluate
+from trackbench.loading.registry import tracker_class
+from trackbench.loading.specs import Option, Spec, build_options, declared_options, format_value
 from trackbench.messages import counted, listed, note, silenced
-from trackbench.registry import tracker_class
+from trackbench.results.selection import stored_runs
 from trackbench.results.store import DatasetResults
 from trackbench.running.session import RunSettings, run_trackers
-from trackbench.scoring.comparison import Comparison
-from trackbench.scoring.evaluation import Evaluation
-from trackbench.scoring.finding import evaluate
-from trackbench.scoring.selection import stored_runs
-from trackbench.specs import Option, Spec, build_options, declared_options, format_value
 
 try:
     import optuna

@@ -14,10 +14,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from trackbench.adapters.classes import adapt
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.files import digest
-from trackbench.specs import Spec, build_options
+from trackbench.io.files import digest
+from trackbench.loading.adapters.classes import adapt
+from trackbench.loading.specs import Spec, build_options
 from trackbench.tracker import Tracker
 
 
@@ -74,7 +74,7 @@ def instantiate(tracker: type[Tracker], spec: Spec, *, seed: int, device: str) -
 def own_traceback(error: BaseException) -> str:
     """The traceback without the frames of trackbench and of the import machinery."""
     report = traceback.TracebackException.from_exception(error)
-    ours = (str(Path(__file__).parent) + "/", "<frozen importlib", importlib.__path__[0])
+    ours = (str(Path(__file__).parents[1]) + "/", "<frozen importlib", importlib.__path__[0])
     theirs = [frame for frame in report.stack if not frame.filename.startswith(ours)]
     if theirs or isinstance(error, SyntaxError):  # which names its own line
         report.stack = traceback.StackSummary.from_list(theirs)

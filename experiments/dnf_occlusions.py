@@ -1,6 +1,6 @@
 """How well DNF's LOST state matches the frames that hide the target.
 
-    python benchmarks/dnf_occlusions.py --data DATA
+    python experiments/dnf_occlusions.py --data DATA
 
 hidden_lost is the share of hidden frames reported lost, and visible_lost that of visible frames.
 Recovery counts the frames from the end of an occlusion to the first box that overlaps the truth

@@ -1,6 +1,6 @@
 """What ANT's branches add to the stem, in a test where one lost target cannot decide the result.
 
-    python benchmarks/ant_first_frame.py --data DATA [--dataset otb100] [--weights FILE]...
+    python experiments/ant_first_frame.py --data DATA [--dataset otb100] [--weights FILE]...
 
 The online layers learn one frame, as at the start of a run. They then search for the target in
 frames around that one, each in a region placed near the true box. Nothing is carried from one

@@ -17,8 +17,8 @@ import cv2
 import numpy as np
 
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.files import may_be_output
 from trackbench.geometry import corners_of, equal_area_boxes
+from trackbench.io.files import may_be_output
 from trackbench.tracker import Box, Estimate, Frame, Tracker, option
 
 _OUTPUT_TAIL = 4000

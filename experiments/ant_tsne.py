@@ -1,6 +1,6 @@
 """The ANT paper's Figure 4: each branch's features against a branch trained on all attributes.
 
-    python benchmarks/ant_tsne.py --data DATA [--output tsne.png]
+    python experiments/ant_tsne.py --data DATA [--output tsne.png]
 
 It trains the general branch on the VOT sequences under DATA, then embeds positives and hard
 negatives from one OTB sequence for each attribute. It needs scikit-learn.

@@ -1,6 +1,6 @@
 """DNF's accuracy, and what each of its parts is worth.
 
-    python benchmarks/dnf_experiments.py EXPERIMENT... --data DATA [--repeats 3]
+    python experiments/dnf_experiments.py EXPERIMENT... --data DATA [--repeats 3]
 
 Runs are stored, so an experiment resumes and shares its runs with the others.
 """

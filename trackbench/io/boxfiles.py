@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trackbench import limits
 from trackbench.errors import TrackbenchError
 from trackbench.geometry import Flags, Floats
+from trackbench.io import limits
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 _NO_VALUE = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "none", "null"})

@@ -2,19 +2,24 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from trackbench.datasets import require_sequences
 from trackbench.errors import TrackbenchError, UsageError
+from trackbench.evaluation.evaluation import Evaluation
+from trackbench.evaluation.finding import evaluate
 from trackbench.exchange.exporting import write_submission
 from trackbench.fetching import fetch_if_needed
-from trackbench.files import safe_name, write_text
+from trackbench.io.files import safe_name, write_text
 from trackbench.messages import note
 from trackbench.reporting.rows import as_csv, score_rows
+from trackbench.results.selection import NothingToScoreError, stored_runs
 from trackbench.results.store import DatasetResults, Results
-from trackbench.running.session import RunSettings, run_trackers
-from trackbench.scoring.evaluation import Evaluation
-from trackbench.scoring.finding import evaluate
-from trackbench.scoring.selection import NothingToScoreError, stored_runs
+from trackbench.running.session import RunSettings, named_trackers, run_trackers
+from trackbench.tasks.score import Folder, Names, as_frame, as_list
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass
@@ -25,6 +30,34 @@ class Benchmarked:
     """A message for each run that failed or could not be made."""
     evaluations: list[Evaluation] = field(default_factory=list)
     """Of these trackers on these sequences. Empty where nothing can be scored."""
+
+
+def run(
+    trackers: Names,
+    dataset: str | Path,
+    *,
+    sequences: Names = (),
+    names: Names = (),
+    by: str | None = None,
+    data: Folder = None,
+    results: Folder = None,
+    **settings: Any,
+) -> "pd.DataFrame":
+    """Run tracker specs on a dataset, store the boxes, and return the scores.
+
+    `settings` are those of `trackbench run`: protocol, seed, repeats, device, jobs, threads,
+    timeout, memory_limit, cluster and overwrite. A run that fails is counted and flagged; a
+    sequence that cannot be run at all raises, once the others are stored.
+    """
+    chosen = RunSettings(**settings)
+    named = named_trackers(as_list(trackers), as_list(names))
+    place = prepared(Results(results), dataset, data, as_list(sequences))
+    done = benchmark(place, named, as_list(sequences), chosen)
+    for problem in done.problems:
+        note(problem)
+    if len(done.problems) > sum(len(t.failures) for e in done.evaluations for t in e.trackers):
+        raise TrackbenchError("\n".join(done.problems))
+    return as_frame(done.evaluations, by)
 
 
 def prepared(

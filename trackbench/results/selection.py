@@ -6,11 +6,11 @@ from itertools import count
 from typing import NamedTuple
 
 from trackbench.errors import TrackbenchError, UsageError
+from trackbench.loading.specs import Spec
 from trackbench.messages import counted, listed
 from trackbench.protocols import Protocol
 from trackbench.results.run import Provenance, RunKey
 from trackbench.results.store import DatasetResults
-from trackbench.specs import Spec
 
 
 class NothingToScoreError(TrackbenchError):

@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from trackbench import limits
 from trackbench.errors import TrackbenchError
-from trackbench.files import is_clutter
+from trackbench.io import limits
+from trackbench.io.files import is_clutter
 
 _SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 _Member = tuple[str, int, Callable[[], IO[bytes] | None]]

@@ -15,10 +15,10 @@ from trackbench.geometry import Flags
 from trackbench.messages import counted, listed
 from trackbench.protocols import Protocol
 from trackbench.results.run import Failure, Provenance, Run, RunKey
+from trackbench.results.selection import Stored, select
 from trackbench.results.store import DatasetResults
 from trackbench.scoring.errors import FrameErrors, frame_errors
 from trackbench.scoring.measures import Measure, available_measures, leading_measures
-from trackbench.scoring.selection import Stored, select
 from trackbench.scoring.statistics import FEWEST_SEQUENCES, Ratio, holm, paired_difference
 from trackbench.scoring.tallies import Tally, one_pass_tally, pooled, reset_tally
 

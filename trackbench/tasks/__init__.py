@@ -1,0 +1,1 @@
+"""Whole tasks, as both the commands and Python call them."""

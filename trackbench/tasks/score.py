@@ -1,0 +1,69 @@
+"""Scoring and comparing stored results."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from trackbench.evaluation.comparison import Comparison
+from trackbench.evaluation.evaluation import Evaluation
+from trackbench.evaluation.finding import Query, compare_stored, find_evaluations
+from trackbench.reporting.rows import columns_of, score_rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Names = str | Iterable[str]
+Folder = str | Path | None
+
+
+def score(
+    dataset: Folder = None,
+    *,
+    trackers: Names = (),
+    sequences: Names = (),
+    protocol: str | None = None,
+    by: str | None = None,
+    data: Folder = None,
+    results: Folder = None,
+) -> "pd.DataFrame":
+    """The stored results' scores, with the columns of `trackbench score --format csv`."""
+    query = query_of(dataset, trackers, sequences, protocol, data, results)
+    return as_frame(find_evaluations(query), by)
+
+
+def compare(
+    a: str,
+    b: str,
+    dataset: Folder = None,
+    *,
+    measure: str | None = None,
+    sequences: Names = (),
+    protocol: str | None = None,
+    data: Folder = None,
+    results: Folder = None,
+) -> Comparison:
+    """Whether stored tracker `a` is better than `b`: see `.verdict` and `.sentence`."""
+    return compare_stored(query_of(dataset, (a, b), sequences, protocol, data, results), measure)
+
+
+def as_list(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def query_of(
+    dataset: Folder,
+    trackers: Names,
+    sequences: Names,
+    protocol: str | None,
+    data: Folder,
+    results: Folder,
+) -> Query:
+    datasets = (dataset,) if dataset else ()
+    return Query(datasets, (*as_list(trackers),), (*as_list(sequences),), protocol, data, results)
+
+
+def as_frame(evaluations: list[Evaluation], by: str | None) -> "pd.DataFrame":
+    import pandas as pd  # the commands start faster without it
+
+    rows = [row for evaluation in evaluations for row in score_rows(evaluation, by)]
+    return pd.DataFrame(rows, columns=columns_of(rows))
