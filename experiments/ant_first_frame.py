@@ -18,7 +18,7 @@ import torch
 from torch import Tensor, nn
 
 from trackbench import Sequence, load_dataset
-from trackbench.scoring.statistics import Ratio, paired_difference
+from trackbench.scoring.statistics import Score, paired_difference
 from trackbench_ant.devices import Compute
 from trackbench_ant.ensemble import Ensemble
 from trackbench_ant.fitter import BoxFitter, Window
@@ -109,7 +109,7 @@ def corrected(fitter: BoxFitter, maps: Tensor, boxes: Tensor) -> Tensor:
 
 def gain(values: pd.Series, baseline: pd.Series) -> str:
     ratios = (
-        Ratio(side.to_numpy()[:, None, None], np.ones((len(side), 1, 1)))
+        Score(side.to_numpy()[:, None, None], np.ones((len(side), 1, 1)))
         for side in (values, baseline)
     )
     value, interval, _ = paired_difference(*ratios)

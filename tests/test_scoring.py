@@ -9,10 +9,8 @@ from hypothesis.extra.numpy import arrays
 from trackbench import Rules, Sequence
 from trackbench.exchange.conversion import repaired
 from trackbench.geometry import corners_of, overlap, polygon_overlap
-from trackbench.protocols.reset import State
-from trackbench.scoring.errors import frame_errors
-from trackbench.scoring.measures import MEASURES
-from trackbench.scoring.tallies import one_pass_tally, reset_tally
+from trackbench.protocols import PROTOCOLS
+from trackbench.scoring.frames import ScoredRun, State, frame_errors
 
 OTB = Rules(unannotated="otb")
 GOT10K = Rules(first_frame="skip", pool_frames=True, clip_boxes=True)
@@ -20,6 +18,13 @@ BOX = [10, 10, 10, 10]
 HALF = [10, 10, 10, 5]  # overlap 1/2, centre 2.5 px off
 FAR = [100, 10, 10, 10]
 NAN = [np.nan] * 4
+MEASURES = {
+    measure.name: measure
+    for protocol in ("ope", "reset")
+    for measure in PROTOCOLS[protocol]
+    .scoresheet(Rules(eao_lengths=(3, 5)), [Sequence("scene", np.array([BOX] * 9), None)])
+    .measures
+}
 
 
 def errors_of(boxes, truth, rules, **sequence):
@@ -27,14 +32,19 @@ def errors_of(boxes, truth, rules, **sequence):
     return frame_errors(np.array(boxes, dtype=float).reshape(-1, 4), annotated, rules)
 
 
-def value(measure, tallies, *, pool_frames=False):
-    stacked = {key: np.array([[tally[key]] for tally in tallies]) for key in tallies[0]}
-    return MEASURES[measure].ratio(stacked, pool_frames=pool_frames).value()
+def scored(errors, states=None):
+    states = np.full(len(errors.overlap), State.TRACKED) if states is None else states
+    return ScoredRun(errors, np.array(states), np.ones(len(errors.overlap), bool))
+
+
+def value(measure, runs):
+    """Of the runs' pooled frames."""
+    measure = MEASURES[measure]
+    return float(measure.score(sum(np.array(measure.count(run), dtype=float) for run in runs)))
 
 
 def score(measure, boxes, truth, rules=OTB, **sequence):
-    errors = errors_of(boxes, truth, rules, **sequence)
-    return value(measure, [one_pass_tally(errors, np.ones(len(truth), bool))])
+    return value(measure, [scored(errors_of(boxes, truth, rules, **sequence))])
 
 
 def test_a_perfect_run_scores_20_of_21():
@@ -96,12 +106,9 @@ def test_got10k_clips_drops_hidden_frames_and_pools():
         [FAR, overhanging, FAR, HALF], [BOX] * 4, GOT10K, frame_size=(20, 20), absent=hidden
     )
     short = errors_of([BOX, [0, 0, 5, 5]], [BOX] * 2, GOT10K, frame_size=(20, 20))
-    tallies = [
-        one_pass_tally(errors, np.ones(len(errors.overlap), bool)) for errors in (long, short)
-    ]
-    assert value("ao", tallies, pool_frames=True) == pytest.approx((1 + 1 / 2 + 0) / 3)
-    assert value("sr_50", tallies, pool_frames=True) == pytest.approx(1 / 3)
-    assert value("ao", tallies) == pytest.approx((3 / 4 + 0) / 2)
+    runs = [scored(long), scored(short)]
+    assert value("ao", runs) == pytest.approx((1 + 1 / 2 + 0) / 3)
+    assert value("sr_50", runs) == pytest.approx(1 / 3)
 
 
 def test_a_lost_row_takes_the_box_before_it():
@@ -124,7 +131,7 @@ def reset_score(measure, codes, length=None):
     boxes = [{"1": BOX, "h": HALF}.get(code, NAN) for code in codes]
     length = length or len(codes)
     errors = errors_of(boxes, [BOX] * length, Rules())
-    return value(measure, [reset_tally(errors, np.array(states), np.ones(length, bool), (3, 5))])
+    return value(measure, [scored(errors, states)])
 
 
 def test_accuracy_leaves_out_ten_frames_from_each_start():
@@ -158,11 +165,9 @@ def test_overlap_is_symmetric_and_agrees_with_polygon_geometry(a, b):
 
 @given(some_boxes, some_boxes, st.integers(0, 8), st.sampled_from([OTB, Rules(), GOT10K]))
 def test_curves_are_monotonic_and_a_crash_never_helps(boxes, truth, crash, rules):
-    whole, cut = (
-        one_pass_tally(errors_of(rows, truth, rules), np.ones(8, bool))
-        for rows in (boxes, boxes[:crash])
-    )
-    assert (np.diff(whole["success"]) <= 0).all() and (np.diff(whole["precision"]) >= 0).all()
-    assert whole["success"][-1] == 0 and whole["success"][0] <= whole["frames"] == cut["frames"]
-    assert (cut["success"] <= whole["success"]).all()
-    assert (cut["precision"] <= whole["precision"]).all()
+    whole, cut = (scored(errors_of(rows, truth, rules)) for rows in (boxes, boxes[:crash]))
+    for name, direction in (("success_auc", -1), ("precision_20", 1)):
+        measure = MEASURES[name]
+        curve, cut_curve = (measure.curve.y(measure.count(run)) for run in (whole, cut))
+        assert (direction * np.diff(curve) >= 0).all() and 0 <= curve.min() <= curve.max() <= 1
+        assert (cut_curve <= curve).all()

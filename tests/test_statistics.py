@@ -6,12 +6,11 @@ from scenes import cli, csv_rows, fake, import_shifted, write_scenes
 from scipy import stats
 
 import trackbench
-from trackbench.scoring.statistics import FEWEST_SEQUENCES, Ratio, holm, paired_difference
+from trackbench.scoring.statistics import FEWEST_SEQUENCES, Score, holm, paired_difference
 
 
 def mean_of(scores):
-    counts = np.reshape(scores, (len(scores), -1, 1))
-    return Ratio(counts, np.ones_like(counts))
+    return Score.mean_of(np.reshape(scores, (len(scores), -1)))
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,9 @@ from scenes import cli, fake, import_shifted, write_boxes
 import trackbench
 from trackbench import load_dataset
 from trackbench.io.files import safe_name
-from trackbench.protocols.reset import State
 from trackbench.results.run import Failure, Provenance, Record, Run, RunKey
 from trackbench.results.store import DatasetResults, Results
+from trackbench.scoring.frames import State
 
 VERSION_1 = Path(__file__).parent / "fixtures/format-1"
 names = st.text(min_size=1, max_size=300) | st.sampled_from(

@@ -71,7 +71,7 @@ def test_a_crash_keeps_the_boxes_so_far(clip):
     ("arguments", "message"),
     [
         (["--box", "1,2,3"], "four numbers"),
-        (["--box", "1,2,0,4"], "positive width"),
+        (["--box", "1,2,0,4"], "one pixel wide"),
         (["--box", "64,2,5,5"], "outside the first frame, which is 64 x 48"),
         ([*BOX, "--output", "out.gif"], "must end in one of .mp4"),
         ([], "Pass --box"),

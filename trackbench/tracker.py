@@ -1,13 +1,16 @@
 """The plug-in contract: all that a tracker has to know about trackbench."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from trackbench.errors import DataError
 
 Frame = NDArray[np.uint8]
 """RGB, height x width x 3."""
@@ -27,6 +30,25 @@ class Estimate(NamedTuple):
 
     box: Box | None
     confidence: float | None = None
+
+
+def checked_box(box: Iterable[float | str], frame: Frame) -> Box:
+    """A first box as floats. It may reach outside the frame, but not lie wholly outside."""
+    try:
+        x, y, w, h = map(float, box)
+    except (TypeError, ValueError):
+        raise DataError(f"A box is four numbers, x,y,w,h, not {box!r:.100}.") from None
+    height, width = frame.shape[:2]
+    subject = f"The first box ({x:g}, {y:g}, {w:g}, {h:g})"
+    if not all(map(math.isfinite, (x, y, w, h))):
+        raise DataError(f"{subject} must be finite.")
+    if min(w, h) < 1:
+        raise DataError(f"{subject} must be at least one pixel wide and high.")
+    if x >= width or y >= height or x + w <= 0 or y + h <= 0:
+        raise DataError(f"{subject} lies outside the first frame, which is {width} x {height}.")
+    if max(w, h) > 10 * max(width, height):
+        raise DataError(f"{subject} is far larger than the frame, which is {width} x {height}.")
+    return Box(x, y, w, h)
 
 
 def option(default: Any, help: str, *, search: tuple[float, float] | None = None) -> Any:

@@ -37,7 +37,7 @@ def track(
     from trackbench.io.frames import VideoFile
     from trackbench.loading.registry import create_tracker, own_traceback
     from trackbench.messages import note, progress_bars
-    from trackbench.tasks.track import Position, checked_box, open_video, positions
+    from trackbench.tasks.track import Position, first_box, open_video, positions
 
     frames = open_video(video, [path for path in (table, output) if path])
     if output:
@@ -47,7 +47,7 @@ def track(
 
         box = ",".join(map(str, pick_box(frames.read(0))))
         note(f"Tracking --box {box}")
-    first = checked_box(re.split(r"[,;\s]+", box.strip(" ()[]")), frames.read(0))
+    first = first_box(re.split(r"[,;\s]+", box.strip(" ()[]")), frames.read(0))
     try:
         with redirect_stdout(sys.stderr):
             tracker = create_tracker(spec, seed=seed, device=device)

@@ -39,6 +39,12 @@ class Rules:
     withheld: bool = False
     """The ground truth has only first boxes, so nothing can be scored."""
 
+    def valid_frames(self, sequence: "Sequence") -> Flags:
+        """The frames with a true box. OTB's toolkit also wants its corner above 0."""
+        if self.unannotated == "skip":
+            return sequence.annotated
+        return sequence.annotated & (sequence.ground_truth[:, :2] > 0).all(axis=1)
+
 
 @dataclass(frozen=True, eq=False)
 class Sequence:

@@ -7,7 +7,7 @@ import numpy as np
 
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.messages import counted
-from trackbench.scoring.measures import Measure
+from trackbench.scoring.measure import Measure
 from trackbench.scoring.statistics import FEWEST_SEQUENCES, Difference, paired_difference
 
 BETTER, WORSE, CANNOT_TELL = "better", "worse", "can't tell"
@@ -31,7 +31,7 @@ class Comparison:
 
     @classmethod
     def of(cls, evaluation: Evaluation, a: str, b: str, measure: Measure) -> "Comparison":
-        first, second = (evaluation.ratio(evaluation.tracker(name), measure) for name in (a, b))
+        first, second = (evaluation.score(evaluation.tracker(name), measure) for name in (a, b))
         scores = np.column_stack([first.by_sequence(), second.by_sequence()])
         order = np.argsort(-np.abs(scores[:, 0] - scores[:, 1]), kind="stable")
         return cls(

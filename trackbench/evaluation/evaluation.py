@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -11,16 +11,16 @@ import numpy as np
 
 from trackbench.datasets import Dataset, Sequence
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.geometry import Flags
+from trackbench.geometry import Flags, Floats
 from trackbench.messages import counted, listed
 from trackbench.protocols import Protocol
 from trackbench.results.run import Failure, Provenance, Run, RunKey
 from trackbench.results.selection import Stored, select
 from trackbench.results.store import DatasetResults
-from trackbench.scoring.errors import FrameErrors, frame_errors
-from trackbench.scoring.measures import Measure, available_measures, leading_measures
-from trackbench.scoring.statistics import FEWEST_SEQUENCES, Ratio, holm, paired_difference
-from trackbench.scoring.tallies import Tally, one_pass_tally, pooled, reset_tally
+from trackbench.scoring.frames import FrameErrors, ScoredRun, frame_errors
+from trackbench.scoring.measure import Count, Measure, OfCounts
+from trackbench.scoring.measures import installed_measures
+from trackbench.scoring.statistics import FEWEST_SEQUENCES, Score, holm, paired_difference
 
 FAILED, TRAINED_ON, TRUTH_CHANGED = "failed", "trained on", "ground truth changed"
 
@@ -30,8 +30,8 @@ class TrackerScores:
     name: str
     provenance: Provenance
     repeats: int
-    tallies: dict[str | None, Tally] = field(default_factory=dict)
-    """Sequences x repeats x points, over all frames (None) and for each per-frame attribute."""
+    counts: dict[str | None, dict[Count, Floats]] = field(default_factory=dict)
+    """Sequences x repeats x counts, over all frames (None) and for each per-frame attribute."""
     failures: list[tuple[RunKey, Failure]] = field(default_factory=list)
     flagged: dict[str, list[str]] = field(default_factory=dict)
     """The sequences under each flag."""
@@ -50,10 +50,22 @@ class Evaluation:
         self.results = results
         self.dataset: Dataset = results.dataset
         self.protocol = protocol
-        self.measures = leading_measures(self.dataset.rules, protocol)
-        self.headline = self.measures[0]
         selection = select(results, protocol, stored, self.dataset.select(sequences))
         self.sequences = selection.sequences
+        sheet = protocol.scoresheet(self.dataset.rules, map(self.dataset.load, self.sequences))
+        self.all_measures = {measure.name: measure for measure in sheet.measures}
+        added = [each for each in installed_measures() if each.name not in self.all_measures]
+        self.all_measures |= {measure.name: measure for measure in added}
+        self.measures = [self.measure(name) for name in sheet.leading]
+        """The benchmark's own, which get intervals."""
+        self.headline = self.measures[0]
+        self.shown = list(dict.fromkeys([*self.measures, *map(self.measure, sheet.shown), *added]))
+        """A table's columns."""
+        self.plotted: dict[str, Measure] = {}
+        """By the name of each curve, the measure that ranks it."""
+        for measure in map(self.measure, sheet.plotted):
+            if measure.curve:
+                self.plotted.setdefault(measure.curve.name, measure)
         self.lengths: list[int] = []
         self._attributes: list[frozenset[str]] = []
         self.trackers = [
@@ -63,7 +75,7 @@ class Evaluation:
         for index, name in enumerate(self.sequences):
             self._add(index, self.dataset.load(name))
         self.trackers = self.ranked(self.headline)
-        self.notes = selection.notes + self._notes()
+        self.notes = [*selection.notes, *sheet.notes, *self._notes()]
 
     @property
     def title(self) -> str:
@@ -78,18 +90,8 @@ class Evaluation:
         masks = {name: np.array([name in found for found in self._attributes]) for name in names}
         return {name: mask for name, mask in masks.items() if mask.any()}
 
-    @cached_property
-    def eao_lengths(self) -> tuple[int, int]:
-        """The benchmark's range, cut to the longest sequence; else the middle half of lengths."""
-        lengths = [int(self.dataset.load(name).annotated.sum()) for name in self.sequences]
-        fixed = self.dataset.rules.eao_lengths
-        if fixed and max(lengths) >= fixed[0]:
-            return fixed[0], min(fixed[1], max(lengths))
-        low, high = (max(int(length), 2) for length in np.percentile(lengths, (25, 75)))
-        return low, high
-
     def measure(self, name: str | None) -> Measure:
-        known = {measure.name: measure for measure in available_measures(self.protocol)}
+        known = self.all_measures
         if name is not None and name not in known:
             raise UsageError(f"There is no measure {name!r} here. Choose from {', '.join(known)}.")
         return self.headline if name is None else known[name]
@@ -100,19 +102,36 @@ class Evaluation:
                 return tracker
         raise TrackbenchError(f"{name} has no results beside the others on {self.title}.")
 
-    def ratio(
+    def score(
         self, tracker: TrackerScores, measure: Measure, attribute: str | None = None
-    ) -> Ratio:
+    ) -> Score:
+        return self._of_counts(measure.score, tracker, measure, attribute)
+
+    def curve(
+        self, tracker: TrackerScores, measure: Measure, attribute: str | None = None
+    ) -> tuple[Floats, Score]:
+        """The x values of the measure's curve, and the y values with their band."""
+        assert measure.curve
+        x = measure.curve.x
+        if callable(x):
+            x = self._of_counts(x, tracker, measure, attribute).curve()
+        return x, self._of_counts(measure.curve.y, tracker, measure, attribute)
+
+    def _of_counts(
+        self, function: OfCounts, tracker: TrackerScores, measure: Measure, attribute: str | None
+    ) -> Score:
         """An attribute that is marked frame by frame pools its frames, as VOT does."""
-        by_frame = attribute is not None and attribute in tracker.tallies
-        tallies = tracker.tallies[attribute if by_frame else None]
+        by_frame = attribute is not None and attribute in tracker.counts
+        counts = tracker.counts[attribute if by_frame else None][measure.count]
         if attribute is not None:
-            tallies = {name: rows[self.attributes[attribute]] for name, rows in tallies.items()}
-        return measure.ratio(tallies, pool_frames=by_frame or self.dataset.rules.pool_frames)
+            counts = counts[self.attributes[attribute]]
+        if by_frame or measure.pooled or self.dataset.rules.pool_frames:
+            return Score(counts, function)
+        return Score.mean_of(function(counts), has_data=np.asarray(counts.any(axis=-1)))
 
     def ranked(self, measure: Measure, attribute: str | None = None) -> list[TrackerScores]:
         def order(tracker: TrackerScores) -> tuple[float, str]:
-            value = self.ratio(tracker, measure, attribute).value()
+            value = self.score(tracker, measure, attribute).value()
             badness = -value if measure.higher_is_better else value
             return math.inf if math.isnan(badness) else badness, tracker.name
 
@@ -121,7 +140,7 @@ class Evaluation:
     @cached_property
     def ties(self) -> dict[str, list[str]]:
         """For each tracker, those that cannot be told from it, allowing for all the pairs."""
-        ratios = {tracker.name: self.ratio(tracker, self.headline) for tracker in self.trackers}
+        ratios = {tracker.name: self.score(tracker, self.headline) for tracker in self.trackers}
         pairs = list(combinations(ratios, 2))
         differences = [paired_difference(ratios[a], ratios[b]) for a, b in pairs]
         corrected = holm(np.array([difference.p_value for difference in differences]))
@@ -153,42 +172,35 @@ class Evaluation:
             for repeat in range(tracker.repeats):
                 keys = (RunKey(sequence.name, self.protocol.name, v, repeat) for v in variants)
                 runs = [self.results.read(tracker.name, key) for key in keys]
-                by_run = [self._tallies(run, sequence) for run in runs]
-                for group in by_run[0]:
-                    table = tracker.tallies.setdefault(group, {})
-                    for name, values in pooled([tallies[group] for tallies in by_run]).items():
-                        if name not in table:
-                            shape = len(self.sequences), tracker.repeats, len(values)
-                            table[name] = np.zeros(shape)
-                        table[name][index, repeat] = values
                 for run in runs:
+                    self._count(tracker, (index, repeat), run, sequence)
                     _flag(tracker, run, truth_digest)
 
-    def _tallies(self, run: Run, sequence: Sequence) -> dict[str | None, Tally]:
+    def _count(
+        self, tracker: TrackerScores, place: tuple[int, int], run: Run, sequence: Sequence
+    ) -> None:
         record = run.record
-        errors = self.errors(run, sequence)
-        groups: dict[Any, Flags] = {None: np.ones(len(sequence), bool), **sequence.frame_attributes}
         # An imported run may have a total time, and none for each frame.
         timed = (np.isfinite(run.times).sum() or len(run.times)) if record.seconds else 0
-        speed = {"timed_frames": np.array([timed]), "seconds": np.array([record.seconds or 0.0])}
-        tallies = {}
-        for group, frames in groups.items():
-            among = frames[record.start :]
-            if self.protocol.resets:
-                tally = reset_tally(errors, run.states, among, self.eao_lengths)
-            else:
-                tally = one_pass_tally(errors, among)
-                if record.failure:
-                    tally["distance"][:] = np.nan
-            tallies[group] = tally | speed
-        return tallies
+        errors = self.errors(run, sequence)
+        everywhere = np.ones(len(errors.overlap), bool)
+        scored = ScoredRun(errors, run.states, everywhere, record.seconds or 0.0, int(timed))
+        groups: dict[Any, ScoredRun] = {None: scored} | {
+            attribute: replace(scored, among=frames[record.start :])
+            for attribute, frames in sequence.frame_attributes.items()
+        }
+        for group, part in groups.items():
+            table = tracker.counts.setdefault(group, {})
+            for count in dict.fromkeys(measure.count for measure in self.all_measures.values()):
+                counts = np.ravel(count(part))
+                if count not in table:
+                    table[count] = np.zeros((len(self.sequences), tracker.repeats, len(counts)))
+                table[count][place] += counts
 
     def _notes(self) -> list[str]:
         notes = []
         if len(self.sequences) < FEWEST_SEQUENCES:
             notes.append(f"No interval: that takes at least {FEWEST_SEQUENCES} sequences.")
-        if self.protocol.resets:
-            notes.append("EAO is over run lengths {} to {}.".format(*self.eao_lengths))
         wording = {
             FAILED: "{} failed on {}; the frames that it did not reach count as misses: {}.",
             TRAINED_ON: "{} was trained on {}, so its score there flatters it: {}.",

@@ -7,7 +7,7 @@ from trackbench.errors import TrackbenchError, UsageError
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.messages import note
-from trackbench.protocols import PROTOCOLS, protocol_named
+from trackbench.protocols import DEFAULT, PROTOCOLS, protocol_named
 from trackbench.results.selection import (
     NothingToScoreError,
     Stored,
@@ -74,7 +74,7 @@ def find_evaluations(query: Query) -> list[Evaluation]:
 def find_one_evaluation(query: Query, *, at_least: int = 1) -> Evaluation:
     """The single dataset on which `at_least` trackers match. OPE is preferred to the others."""
     found = [e for e in find_evaluations(query) if len(e.trackers) >= at_least]
-    found = [e for e in found if e.protocol.name == "ope"] or found
+    found = [e for e in found if e.protocol == DEFAULT] or found
     if not found:
         raise TrackbenchError(f"{' and '.join(query.trackers)} have no sequence in common.")
     if len(found) > 1:

@@ -34,7 +34,7 @@ def below_floors(evaluations: list[Evaluation], floors: Floors) -> list[str]:
         if not held:
             messages.append(f"There is no score to hold to --fail-under {floor:g}.")
         for evaluation, tracker in held:
-            score = evaluation.ratio(tracker, evaluation.headline).value()
+            score = evaluation.score(tracker, evaluation.headline).value()
             if not score >= floor:
                 messages.append(
                     f"{tracker.name} is under {floor:g} on {evaluation.title}: "

@@ -17,8 +17,8 @@ from trackbench.io import limits
 from trackbench.io.boxfiles import read_rows, read_text
 from trackbench.messages import note
 from trackbench.protocols import PROTOCOLS
-from trackbench.protocols.reset import State
 from trackbench.results.format import split_codes
+from trackbench.scoring.frames import State
 
 
 class Converted(NamedTuple):
@@ -108,9 +108,7 @@ def _kept_rows(path: Path, sequence: Sequence, rules: Rules, rows: int, start: i
         return slice(len(sequence.lead_in), None)
     if sequence.name == "monkey-17" and rows > length:
         return slice(length)  # LaSOT cut this video after results were published
-    valid = sequence.annotated[start:]
-    if rules.unannotated == "otb":
-        valid = valid & (sequence.ground_truth[start:] > 0).all(axis=1)
+    valid = rules.valid_frames(sequence)[start:]
     if not 0 < rows <= length or valid[rows:].any() or (rules.withheld and rows < length):
         raise _wrong_length(path, sequence, rows, length)
     return slice(None)

@@ -1,48 +1,17 @@
-"""Which runs each protocol makes on a sequence. A sequence's runs are pooled frame by frame."""
+"""How trackers are run on a sequence, stored and measured. A file a protocol."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
-
-from trackbench.datasets import Rules, Sequence
 from trackbench.errors import UsageError
-from trackbench.protocols import sre, tre
+from trackbench.protocols.base import Protocol, Start
+from trackbench.protocols.ope import OnePass
+from trackbench.protocols.reset import Reset
+from trackbench.protocols.sre import Spatial
+from trackbench.protocols.tre import Temporal
 
+__all__ = ["DEFAULT", "PROTOCOLS", "Protocol", "Start", "protocol_named"]
 
-class Start(NamedTuple):
-    frame: int
-    disturbance: str | None = None
-
-
-@dataclass(frozen=True)
-class Protocol:
-    name: str
-    title: str
-    most_runs: int
-    starts: Callable[[Sequence, Rules], list[Start]]
-    resets: bool = False
-
-
-def _first_frame(sequence: Sequence, rules: Rules) -> list[Start]:
-    return [Start(0)]
-
-
-def _temporal(sequence: Sequence, rules: Rules) -> list[Start]:
-    return [Start(frame) for frame in tre.start_frames(sequence, rules)]
-
-
-def _spatial(sequence: Sequence, rules: Rules) -> list[Start]:
-    return [Start(0, name) for name in sre.DISTURBANCES]
-
-
-PROTOCOLS = {
-    protocol.name: protocol
-    for protocol in (
-        Protocol("ope", "one pass", 1, _first_frame),
-        Protocol("tre", "temporal robustness", tre.RUNS, _temporal),
-        Protocol("sre", "spatial robustness", len(sre.DISTURBANCES), _spatial),
-        Protocol("reset", "restart after each failure", 1, _first_frame, resets=True),
-    )
+DEFAULT = OnePass()
+PROTOCOLS: dict[str, Protocol] = {
+    protocol.name: protocol for protocol in (DEFAULT, Temporal(), Spatial(), Reset())
 }
 
 

@@ -1,9 +1,20 @@
 """VOT's reset protocol: a tracker that no longer overlaps the target starts again."""
 
-from enum import IntEnum
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
+
+from trackbench.datasets import Rules, Sequence
+from trackbench.geometry import Floats, shifted
+from trackbench.protocols.base import Protocol, Scoresheet, Start, size_of
+from trackbench.protocols.loop import Row, track_frames
+from trackbench.scoring.expected import Lengths, expected_overlap, fitting_lengths
+from trackbench.scoring.frames import ScoredRun, State, States
+from trackbench.scoring.measure import Measure
+from trackbench.scoring.measures import FPS
+from trackbench.tracker import Frame, Tracker
 
 RESTART_AFTER = 5
 """Frames from a failure to the next start."""
@@ -11,19 +22,111 @@ BURN_IN = 10
 """Frames from each start that accuracy leaves out."""
 
 
-class State(IntEnum):
-    """What happened in a frame. The first three are VOT's codes in result files."""
+class Reset(Protocol):
+    name = "reset"
+    title = "restart after each failure"
 
-    SKIPPED = 0
-    STARTED = 1
-    FAILED = 2
-    TRACKED = 3
-    LOST = 4
+    def follow(
+        self, tracker: Tracker, sequence: Sequence, start: Start, frames: Iterator[Frame]
+    ) -> Iterator[Row]:
+        index = next_start = 0
+        for frame in frames:
+            if index < next_start or not sequence.can_start[index]:
+                index += 1
+                yield Row(State.SKIPPED)
+                continue
+            size = size_of(frame)
+            box = self.first_box(sequence, index, start, size)
+            for row in track_frames(tracker, chain([frame], frames), box):
+                is_judged = row.state != State.STARTED and sequence.annotated[index]
+                as_stored = shifted(np.array([row[1:5]]), sequence.origin)
+                has_failed = is_judged and sequence.overlaps(as_stored, index, size)[0] <= 0
+                yield Row(State.FAILED, seconds=row.seconds) if has_failed else row
+                index += 1
+                if has_failed:
+                    next_start = index - 1 + RESTART_AFTER
+                    break
+
+    def stored_text(self, boxes: str, states: States) -> str:
+        """As VOT's files: a code stands in the place of a box that the tracker did not find."""
+        lines = zip(boxes.splitlines(keepends=True), states.tolist(), strict=True)
+        return "".join(f"{state}\n" if state <= State.FAILED else line for line, state in lines)
+
+    def restored_states(self, states: States) -> States:
+        return states
+
+    def scoresheet(self, rules: Rules, sequences: Iterable[Sequence]) -> Scoresheet:
+        lengths = fitting_lengths(rules.eao_lengths, [each.annotated.sum() for each in sequences])
+        eao = expected_overlap(partial(_overlap_by_length, lengths), lengths)
+        return Scoresheet(
+            [eao, ACCURACY, FAILURES, FPS],
+            leading=["eao", "accuracy", "failures"],
+            shown=["fps"],
+            plotted=["eao"],
+            notes=("EAO is over run lengths {} to {}.".format(*lengths),),
+        )
 
 
-def states_after_crash(states: NDArray[np.int8], length: int) -> NDArray[np.int8]:
+def states_after_crash(states: States, length: int) -> States:
     """The frames that a crashed tracker never saw, as if it had failed at every chance."""
     cycle = [State.STARTED, State.FAILED] + [State.SKIPPED] * (RESTART_AFTER - 1)
     is_running = len(states) > 0 and states[-1] not in (State.FAILED, State.SKIPPED)
     rest = np.resize(np.roll(cycle, -1 if is_running else 0), length - len(states))
     return np.concatenate([states, rest]).astype(np.int8)
+
+
+def _states_and_overlaps(run: ScoredRun) -> tuple[States, Floats]:
+    states = states_after_crash(run.states, len(run.among))
+    return states, np.where(states >= State.TRACKED, run.errors.overlap, 0.0)
+
+
+def _accuracy(run: ScoredRun) -> tuple[float, float]:
+    states, overlaps = _states_and_overlaps(run)
+    accurate = states >= State.TRACKED
+    for start in np.flatnonzero(states == State.STARTED):
+        accurate[start : start + BURN_IN] = False
+    accurate[len(run.states) :] = True  # as misses
+    accurate &= run.errors.measured & run.among
+    return overlaps[accurate].sum(), accurate.sum()
+
+
+def _failures(run: ScoredRun) -> tuple[float, float]:
+    failed = states_after_crash(run.states, len(run.among)) == State.FAILED
+    return (failed & run.among).sum(), run.among.sum()
+
+
+def _overlap_by_length(lengths: Lengths, run: ScoredRun) -> Floats:
+    states, overlaps = _states_and_overlaps(run)
+    starts = np.flatnonzero(states == State.STARTED)
+    sums, weights = np.zeros((2, lengths[1] - lengths[0] + 1))
+    for start, end in zip(starts, [*starts[1:], len(states)], strict=False):
+        fragment = overlaps[start + 1 : end][run.errors.measured[start + 1 : end]]
+        curve = _mean_overlap_by_length(fragment, lengths, failed=end < len(states))
+        weight = run.among[start:end].mean()
+        sums += weight * np.nan_to_num(curve)
+        weights += weight * ~np.isnan(curve)
+    return np.concatenate([sums, weights])
+
+
+def _mean_overlap_by_length(overlaps: Floats, lengths: Lengths, *, failed: bool) -> Floats:
+    """For each run length, the mean over the frames after the start. NaN where it is unknown.
+
+    A fragment that failed would have stayed at 0; one that met the sequence's end says nothing
+    about longer runs.
+    """
+    extended = np.full(lengths[1] - 1, 0.0 if failed else np.nan)
+    extended[: len(overlaps)] = overlaps[: len(extended)]
+    means: Floats = np.cumsum(extended) / np.arange(1, lengths[1])
+    return means[lengths[0] - 2 :]
+
+
+ACCURACY = Measure("accuracy", "Accuracy", _accuracy, pooled=True)
+FAILURES = Measure(
+    "failures",
+    "Failures",
+    _failures,
+    lambda counts: counts[..., 0],
+    pooled=True,
+    higher_is_better=False,
+    decimals=1,
+)

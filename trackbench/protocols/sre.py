@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from trackbench.datasets import Rules, Sequence
 from trackbench.geometry import Size, round_half_away
+from trackbench.protocols.base import Protocol, Start
 from trackbench.tracker import Box
 
 _SHIFTS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
@@ -10,6 +12,19 @@ _CORNERS = {"topLeft": (-1, -1), "topRight": (1, -1), "bottomLeft": (-1, 1), "bo
 _SCALES = {"scale_8": 0.8, "scale_9": 0.9, "scale_11": 1.1, "scale_12": 1.2}
 DISTURBANCES = (*_SHIFTS, *_CORNERS, *_SCALES)
 """Under the toolkit's names, in its order."""
+
+
+class Spatial(Protocol):
+    name = "sre"
+    title = "spatial robustness"
+    most_runs = len(DISTURBANCES)
+
+    def starts(self, sequence: Sequence, rules: Rules) -> list[Start]:
+        return [Start(0, name) for name in DISTURBANCES]
+
+    def first_box(self, sequence: Sequence, index: int, start: Start, size: Size) -> Box:
+        assert start.disturbance
+        return disturbed(super().first_box(sequence, index, start, size), start.disturbance, size)
 
 
 def disturbed(box: Box, disturbance: str, frame_size: Size) -> Box:

@@ -3,18 +3,26 @@
 import numpy as np
 
 from trackbench.datasets import Rules, Sequence
+from trackbench.protocols.base import Protocol, Start
 
 RUNS = 20
 _SHORTEST_RUN = 20
+
+
+class Temporal(Protocol):
+    name = "tre"
+    title = "temporal robustness"
+    most_runs = RUNS
+
+    def starts(self, sequence: Sequence, rules: Rules) -> list[Start]:
+        return [Start(frame) for frame in start_frames(sequence, rules)]
 
 
 def start_frames(sequence: Sequence, rules: Rules) -> list[int]:
     """Twenty frame indices, or fewer where the sequence is too short for them to differ."""
     if sequence.tre_starts:
         return list(sequence.tre_starts)
-    usable = sequence.annotated.copy()
-    if rules.unannotated == "otb":
-        usable &= (sequence.ground_truth > 0).all(axis=1)
+    usable = rules.valid_frames(sequence).copy()
     usable[max(len(sequence) - _SHORTEST_RUN + 1, 0) :] = False
     candidates = np.flatnonzero(usable).tolist()
     if not candidates:

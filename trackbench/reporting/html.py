@@ -52,7 +52,7 @@ def write_report(evaluations: list[Evaluation], path: Path) -> None:
 def _section(evaluation: Evaluation, points: int, share_with_frames: float) -> dict[str, Any]:
     trackers = evaluation.trackers
     styles = styles_for(evaluation.results.root, (tracker.name for tracker in trackers))
-    scores = np.mean([evaluation.ratio(t, evaluation.headline).by_sequence() for t in trackers], 0)
+    scores = np.mean([evaluation.score(t, evaluation.headline).by_sequence() for t in trackers], 0)
     hardest = set(np.argsort(scores)[: round(share_with_frames * len(scores))].tolist())
     with progress_bars() as bars:
         names = bars.track(evaluation.sequences, description=evaluation.title)

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.io.files import safe_name
 from trackbench.messages import progress_bars
+from trackbench.protocols import DEFAULT
 from trackbench.reporting.plots import attribute_figures, overall_figures
 from trackbench.reporting.style import Styles, drawing, save, styles_for
 from trackbench.reporting.timeline import timeline_figure
@@ -17,7 +18,9 @@ from trackbench.reporting.traces import traces_of
 def plots_folder(evaluation: Evaluation) -> Path:
     """A subset such as otb50, and a protocol other than OPE, each have a subfolder."""
     dataset, protocol = evaluation.dataset, evaluation.protocol.name
-    parts = [dataset.name] * (dataset.name != dataset.stored_as) + [protocol] * (protocol != "ope")
+    parts = [dataset.name] * (dataset.name != dataset.stored_as) + [protocol] * (
+        protocol != DEFAULT.name
+    )
     return evaluation.results.folder.joinpath("plots", *parts)
 
 

@@ -4,7 +4,6 @@ import math
 import textwrap
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,68 +11,21 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from trackbench.evaluation.evaluation import Evaluation, TrackerScores
-from trackbench.geometry import Floats
 from trackbench.messages import counted
 from trackbench.reporting.rows import flags_of
 from trackbench.reporting.style import Styles, label
 from trackbench.reporting.tables import attribute_title, number, with_interval
-from trackbench.scoring.measures import MEASURES, Measure
+from trackbench.scoring.measure import Measure
+from trackbench.scoring.measures import FPS
 from trackbench.scoring.statistics import FEWEST_SEQUENCES
-from trackbench.scoring.tallies import DISTANCE_THRESHOLDS, OVERLAP_THRESHOLDS, RELATIVE_THRESHOLDS
 
 FigureMakers = dict[str, Callable[[], Figure]]
 
 
-class _Curve(NamedTuple):
-    title: str
-    points: Measure
-    ranked_by: Measure
-    x: Floats
-    x_label: str
-    y_label: str
-
-
-def _curves(evaluation: Evaluation) -> dict[str, _Curve]:
-    if evaluation.protocol.resets:
-        low, high = evaluation.eao_lengths
-        eao, lengths = MEASURES["eao"], np.arange(low, high + 1.0)
-        return {"eao": _Curve("Expected overlap", eao, eao, lengths, "Run length", "Overlap")}
-    success = MEASURES["success_auc"]
-    curves = {
-        "success": _Curve(
-            "Success",
-            success,
-            evaluation.headline if evaluation.headline.name == "ao" else success,
-            OVERLAP_THRESHOLDS,
-            "Overlap threshold",
-            "Success rate",
-        ),
-        "precision": _Curve(
-            "Precision",
-            MEASURES["precision_auc"],
-            MEASURES["precision_20"],
-            DISTANCE_THRESHOLDS,
-            "Location error threshold (pixels)",
-            "Precision",
-        ),
-    }
-    normalised = MEASURES["norm_precision"]
-    if normalised in evaluation.measures:
-        curves["norm_precision"] = _Curve(
-            "Normalised precision",
-            Measure(normalised.name, normalised.title, normalised.count),
-            normalised,
-            RELATIVE_THRESHOLDS,
-            "Location error threshold (target sizes)",
-            "Normalised precision",
-        )
-    return curves
-
-
 def overall_figures(evaluation: Evaluation, styles: Styles) -> FigureMakers:
     figures: FigureMakers = {
-        name: partial(_curve_figure, evaluation, styles, curve)
-        for name, curve in _curves(evaluation).items()
+        name: partial(_curve_figure, evaluation, styles, measure)
+        for name, measure in evaluation.plotted.items()
     }
     if _timed(evaluation):
         figures["speed"] = partial(_speed_figure, evaluation, styles)
@@ -84,9 +36,9 @@ def overall_figures(evaluation: Evaluation, styles: Styles) -> FigureMakers:
 
 def attribute_figures(evaluation: Evaluation, styles: Styles) -> FigureMakers:
     """The leading curve for each attribute that at least two sequences have."""
-    name, curve = next(iter(_curves(evaluation).items()))
+    name, measure = next(iter(evaluation.plotted.items()))
     return {
-        f"{name}_{attribute}": partial(_curve_figure, evaluation, styles, curve, attribute)
+        f"{name}_{attribute}": partial(_curve_figure, evaluation, styles, measure, attribute)
         for attribute, members in evaluation.attributes.items()
         if members.sum() >= 2
     }
@@ -113,25 +65,26 @@ def _interval_caption(measure: Measure, sequences: int) -> str:
 
 
 def _curve_figure(
-    evaluation: Evaluation, styles: Styles, curve: _Curve, attribute: str | None = None
+    evaluation: Evaluation, styles: Styles, measure: Measure, attribute: str | None = None
 ) -> Figure:
-    measure = curve.ranked_by
+    curve = measure.curve
+    assert curve
     trackers = evaluation.ranked(measure, attribute)
-    scores = [evaluation.ratio(tracker, measure, attribute) for tracker in trackers]
+    scores = [evaluation.score(tracker, measure, attribute) for tracker in trackers]
     entries = [
         _entry(evaluation, tracker, rank, with_interval(score, measure))
         for rank, (tracker, score) in enumerate(zip(trackers, scores, strict=True), 1)
     ]
     figure, axes = _figure_with_legend(entries)
-    spacing = max(len(curve.x) // 5, 1)
     for rank, (tracker, entry) in enumerate(zip(trackers, entries, strict=True)):
         style = styles[tracker.name]
-        points = evaluation.ratio(tracker, curve.points, attribute)
+        x, points = evaluation.curve(tracker, measure, attribute)
+        spacing = max(len(x) // 5, 1)
         if (band := points.band()) is not None:
             faint = min(0.13, 0.4 / len(trackers))
-            axes.fill_between(curve.x, *band, color=style.colour, alpha=faint, linewidth=0)
+            axes.fill_between(x, *band, color=style.colour, alpha=faint, linewidth=0)
         axes.plot(
-            curve.x,
+            x,
             points.curve(),
             label=entry,
             linewidth=1.7 if len(trackers) < 10 else 1.2,
@@ -154,7 +107,7 @@ def _curve_figure(
 
 
 def _timed(evaluation: Evaluation) -> dict[str, float]:
-    speeds = {t.name: evaluation.ratio(t, MEASURES["fps"]).value() for t in evaluation.trackers}
+    speeds = {t.name: evaluation.score(t, FPS).value() for t in evaluation.trackers}
     return {name: fps for name, fps in speeds.items() if fps > 0}
 
 
@@ -165,7 +118,7 @@ def _speed_figure(evaluation: Evaluation, styles: Styles) -> Figure:
     figure, axes = _figure_with_legend(entries)
     by_hardware: dict[str, list[str]] = {}
     for (rank, tracker), entry in zip(ranked, entries, strict=True):
-        style, score = styles[tracker.name], evaluation.ratio(tracker, measure)
+        style, score = styles[tracker.name], evaluation.score(tracker, measure)
         point = speeds[tracker.name], score.value()
         is_foreign = bool(tracker.provenance.imported_from)
         if interval := score.interval():
@@ -193,7 +146,7 @@ def _speed_figure(evaluation: Evaluation, styles: Styles) -> Figure:
 def _heat_map(evaluation: Evaluation) -> Figure:
     measure, trackers = evaluation.headline, evaluation.trackers
     groups = [None, *evaluation.attributes]
-    scores = np.array([[evaluation.ratio(t, measure, g).value() for g in groups] for t in trackers])
+    scores = np.array([[evaluation.score(t, measure, g).value() for g in groups] for t in trackers])
     names = [label(tracker.name) for tracker in trackers]
     width = max(1.6 + 0.07 * max(map(len, names)) + 0.55 * len(groups), 6.0)
     figure = Figure((width, 2.0 + 0.3 * len(trackers)), layout="constrained")

@@ -11,7 +11,7 @@ import numpy as np
 from trackbench.errors import UsageError
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation, TrackerScores
-from trackbench.scoring.measures import MEASURES, Measure, available_measures
+from trackbench.scoring.measure import Measure
 from trackbench.scoring.statistics import FEWEST_SEQUENCES
 
 Row = dict[str, Any]
@@ -28,24 +28,13 @@ _FIRST_COLUMNS = (
     "fps",
     "protocol",
 )
-_ALWAYS = (*_FIRST_COLUMNS, "precision_auc", "norm_precision", "mean_distance_valid")
-
-
-def shown_measures(evaluation: Evaluation) -> list[Measure]:
-    """The benchmark's own, then the others that every table has."""
-    extra = ["fps"] if evaluation.protocol.resets else ["precision_auc", "mean_distance", "fps"]
-    return list(dict.fromkeys([*evaluation.measures, *(MEASURES[name] for name in extra)]))
 
 
 def score_rows(evaluation: Evaluation, by: str | None = None) -> list[Row]:
     """An ALL row for each tracker, best first. `by` adds a row for each sequence or attribute."""
     if by not in (None, "sequence", "attribute"):
         raise UsageError(f"Scores go by sequence or by attribute, not by {by!r}.")
-    measures = [
-        measure
-        for measure in available_measures(evaluation.protocol)
-        if measure.name in _ALWAYS or measure in evaluation.measures
-    ]
+    measures = list(evaluation.all_measures.values())
     rows = []
     for rank, tracker in enumerate(evaluation.trackers, 1):
         overall = _group_row(evaluation, tracker, measures, None)
@@ -128,7 +117,7 @@ def _group_row(
     frames = sum(evaluation.lengths[index] for index in members)
     row = _heading(evaluation, tracker, attribute or "ALL", frames)
     row["sequences"] = len(members)
-    ratios = {measure.name: evaluation.ratio(tracker, measure, attribute) for measure in measures}
+    ratios = {measure.name: evaluation.score(tracker, measure, attribute) for measure in measures}
     row |= {name: ratio.value() for name, ratio in ratios.items()}
     for measure in evaluation.measures:
         low, high = ratios[measure.name].interval() or (math.nan, math.nan)
@@ -141,7 +130,7 @@ def _group_row(
 def _sequence_rows(
     evaluation: Evaluation, tracker: TrackerScores, measures: list[Measure]
 ) -> list[Row]:
-    scores = {m.name: evaluation.ratio(tracker, m).by_sequence().tolist() for m in measures}
+    scores = {m.name: evaluation.score(tracker, m).by_sequence().tolist() for m in measures}
     flagged = set().union(*tracker.flagged.values())
     return [
         _heading(evaluation, tracker, name, evaluation.lengths[index])

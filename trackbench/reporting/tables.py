@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.messages import counted, listed
-from trackbench.reporting.rows import flags_of, shown_measures
-from trackbench.scoring.measures import Measure
-from trackbench.scoring.statistics import FEWEST_SEQUENCES, Ratio
+from trackbench.reporting.rows import flags_of
+from trackbench.scoring.measure import Measure
+from trackbench.scoring.statistics import FEWEST_SEQUENCES, Score
 
 
 @dataclass
@@ -25,7 +25,7 @@ def number(value: float, measure: Measure) -> str:
     return "" if math.isnan(value) else f"{value:.{measure.decimals}f}"
 
 
-def with_interval(ratio: Ratio, measure: Measure) -> str:
+def with_interval(ratio: Score, measure: Measure) -> str:
     value, interval = number(ratio.value(), measure), ratio.interval()
     if interval is None or not value:
         return value
@@ -43,8 +43,8 @@ def ranking_table(evaluation: Evaluation) -> Table:
     columns = {"#": list(map(str, rank_of.values())), "Tracker": list(rank_of)}
     # What qualifies the ranking measure stands next to it.
     columns |= {evaluation.headline.title: [], "Tied with": [], "Seeds": [], "Flags": []}
-    for measure in shown_measures(evaluation):
-        ratios = [evaluation.ratio(tracker, measure) for tracker in trackers]
+    for measure in evaluation.shown:
+        ratios = [evaluation.score(tracker, measure) for tracker in trackers]
         columns[measure.title] = [
             with_interval(r, measure)
             if measure in evaluation.measures
@@ -59,7 +59,7 @@ def ranking_table(evaluation: Evaluation) -> Table:
         if any(columns["Tied with"]):
             notes.append(f"Tied with: the ranks whose {headline.title} cannot be told from this.")
     if any(tracker.repeats > 1 for tracker in trackers):
-        spreads = [evaluation.ratio(tracker, headline).seed_spread() for tracker in trackers]
+        spreads = [evaluation.score(tracker, headline).seed_spread() for tracker in trackers]
         columns["Seeds"] = [
             f"{tracker.repeats}, sd {number(spread, headline)}" if tracker.repeats > 1 else "1"
             for tracker, spread in zip(trackers, spreads, strict=True)
@@ -76,7 +76,7 @@ def ranking_table(evaluation: Evaluation) -> Table:
 
 def sequence_table(evaluation: Evaluation) -> Table:
     measure, trackers = evaluation.headline, evaluation.trackers
-    scores = [evaluation.ratio(tracker, measure).by_sequence() for tracker in trackers]
+    scores = [evaluation.score(tracker, measure).by_sequence() for tracker in trackers]
     flagged = [set().union(*tracker.flagged.values()) for tracker in trackers]
     rows = [
         [
@@ -104,7 +104,7 @@ def attribute_table(evaluation: Evaluation) -> Table:
         [
             attribute_title(evaluation, attribute),
             str(members.sum()),
-            *(with_interval(evaluation.ratio(t, measure, attribute), measure) for t in trackers),
+            *(with_interval(evaluation.score(t, measure, attribute), measure) for t in trackers),
         ]
         for attribute, members in evaluation.attributes.items()
     ]

@@ -9,8 +9,8 @@ from trackbench.datasets import Sequence
 from trackbench.datasets.base import padded
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.geometry import Flags, Floats, shifted
-from trackbench.protocols.reset import State
 from trackbench.results.run import RunKey
+from trackbench.scoring.frames import State
 
 OFF_TARGET = 0.1
 """Below this overlap, a tracker has lost the target whether it knows it or not."""
@@ -39,8 +39,7 @@ def traces_of(evaluation: Evaluation, sequence: Sequence) -> list[Trace]:
         lost = np.isin(run.states, (State.LOST, State.FAILED, State.SKIPPED))
         columns = np.column_stack([shifted(run.boxes, -sequence.origin), run.confidences, lost])
         overlap = np.where(errors.measured, errors.overlap, np.nan)
-        if evaluation.protocol.resets:
-            overlap[np.flatnonzero(run.states == State.STARTED)] = np.nan
+        overlap[np.flatnonzero(np.isnan(run.boxes[:, 0]) & (run.states == State.STARTED))] = np.nan
         distance = np.where(errors.measured, errors.distance, np.nan)
         table = np.full((len(sequence), 8), np.nan)
         table[run.record.start :] = np.column_stack(

@@ -14,8 +14,8 @@ from trackbench.geometry import Floats
 from trackbench.io.boxfiles import format_rows, read_rows
 from trackbench.io.files import write_text
 from trackbench.protocols import PROTOCOLS
-from trackbench.protocols.reset import State
 from trackbench.results.run import Failure, Provenance, Record, Run, RunKey
+from trackbench.scoring.frames import State
 
 FORMAT_VERSION = 1
 _MALFORMED = (KeyError, TypeError, ValueError, IndexError, AttributeError)
@@ -101,8 +101,7 @@ def read_run(path: Path) -> Run:
             raise ValueError(f"it has {len(rows)} rows, and its record {len(lost)}")
         boxes, states = split_codes(rows)
         states[lost] = State.LOST
-        if len(states) and not PROTOCOLS[record.key.protocol].resets:
-            states[0] = State.STARTED
+        states = PROTOCOLS[record.key.protocol].restored_states(states)
         times, confidences = (
             np.array(content[key] or np.full(len(lost), np.nan), dtype=float).reshape(len(lost))
             for key in ("times", "confidences")
@@ -113,11 +112,8 @@ def read_run(path: Path) -> Run:
 
 
 def format_boxes(run: Run, separator: str = ",") -> str:
-    text = format_rows(run.boxes, separator)
-    if not PROTOCOLS[run.record.key.protocol].resets:
-        return text
-    lines = zip(text.splitlines(keepends=True), run.states.tolist(), strict=True)
-    return "".join(f"{state}\n" if state <= State.FAILED else line for line, state in lines)
+    protocol = PROTOCOLS[run.record.key.protocol]
+    return protocol.stored_text(format_rows(run.boxes, separator), run.states)
 
 
 def split_codes(rows: Floats) -> tuple[Floats, NDArray[np.int8]]:

@@ -7,17 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackbench.geometry import Floats, Size
+from trackbench.protocols import DEFAULT, PROTOCOLS
 
 
 class RunKey(NamedTuple):
     sequence: str
-    protocol: str = "ope"
+    protocol: str = DEFAULT.name
     variant: int = 0
-    """Which of TRE's starts or SRE's disturbances."""
+    """Which of the protocol's starts."""
     repeat: int = 0
 
     def __str__(self) -> str:
-        details = [f"{self.protocol} run {self.variant + 1}"] * (self.protocol in ("tre", "sre"))
+        is_one_of_several = PROTOCOLS[self.protocol].most_runs > 1
+        details = [f"{self.protocol} run {self.variant + 1}"] * is_one_of_several
         details += [f"repeat {self.repeat + 1}"] * (self.repeat > 0)
         return f"{self.sequence} ({', '.join(details)})" if details else self.sequence
 

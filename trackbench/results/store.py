@@ -10,7 +10,7 @@ from trackbench.errors import TrackbenchError, UsageError
 from trackbench.io.files import is_clutter, list_folder, safe_name
 from trackbench.io.locks import locked
 from trackbench.messages import note
-from trackbench.protocols import PROTOCOLS
+from trackbench.protocols import DEFAULT, PROTOCOLS
 from trackbench.results import format as stored
 from trackbench.results.run import Record, Run, RunKey
 
@@ -102,7 +102,7 @@ class DatasetResults:
     def record_path(self, tracker: str, key: RunKey) -> Path:
         number = key.repeat * PROTOCOLS[key.protocol].most_runs + key.variant + 1
         stem = safe_name(key.sequence)
-        if key.protocol == "ope" and number == 1:
+        if key.protocol == DEFAULT.name and number == 1:
             return self.tracker_folder(tracker) / f"{stem}.json"
         return self.tracker_folder(tracker) / key.protocol / f"{stem}_{number:03d}.json"
 

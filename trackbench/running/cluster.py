@@ -16,7 +16,8 @@ import numpy as np
 
 from trackbench.errors import TrackbenchError
 from trackbench.messages import note
-from trackbench.running.job import Job, Row, TrackerSetup
+from trackbench.protocols.loop import Row
+from trackbench.running.job import Job, TrackerSetup
 from trackbench.running.local import OnProgress, Outcomes
 from trackbench.running.supervisor import CancelledError, Description, Guards, Outcome, Worker
 

@@ -76,6 +76,7 @@ class TrackerPlan:
                 dataset.spec,
                 str(dataset.data_root),
                 RunKey(target.name, protocol.name, variant, repeat),
+                protocol,
                 start,
                 target.length - start.frame,
                 target.origin,

@@ -14,7 +14,7 @@ from trackbench.geometry import shifted
 from trackbench.io.files import digest, write_text
 from trackbench.loading.specs import Spec
 from trackbench.messages import console, counted, note, progress_bars
-from trackbench.protocols import protocol_named
+from trackbench.protocols import DEFAULT, protocol_named
 from trackbench.results.format import now
 from trackbench.results.run import Failure, Record, Run
 from trackbench.results.store import DatasetResults
@@ -26,7 +26,7 @@ from trackbench.running.supervisor import Description, Guards, Outcome
 
 @dataclass(frozen=True)
 class RunSettings:
-    protocol: str = "ope"
+    protocol: str = DEFAULT.name
     seed: int = 0
     repeats: int = 1
     device: str = "auto"
@@ -69,8 +69,10 @@ def run_trackers(
     results: DatasetResults, trackers: dict[str, str], sequences: list[str], settings: RunSettings
 ) -> RunSummary:
     protocol = protocol_named(settings.protocol)
-    if results.dataset.rules.withheld and protocol.name != "ope":
-        raise UsageError(f"{results.dataset.name} has only first boxes, so it runs only ope.")
+    if results.dataset.rules.withheld and protocol.needs_truth:
+        raise UsageError(
+            f"{results.dataset.name} has only first boxes, too few for {protocol.name}."
+        )
     targets, faults = survey(results.dataset, sequences, protocol)
     summary = RunSummary([target.name for target in targets], faults)
     with closing(_executor(settings)) as executor:

@@ -20,8 +20,9 @@ import psutil
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.geometry import Floats, Size
 from trackbench.io import limits
+from trackbench.protocols.loop import Row
 from trackbench.results.run import Provenance
-from trackbench.running.job import Job, Row, TrackerSetup
+from trackbench.running.job import Job, TrackerSetup
 from trackbench.running.machine import memory_bytes
 from trackbench.running.worker import ROW
 

@@ -24,7 +24,8 @@ from trackbench.errors import TrackbenchError
 from trackbench.io.frames import decoded_ahead
 from trackbench.loading.registry import instantiate, own_traceback, tracker_class
 from trackbench.loading.specs import Spec
-from trackbench.running.job import Job, Row, TrackerSetup, follow
+from trackbench.protocols.loop import Row
+from trackbench.running.job import Job, TrackerSetup, follow
 from trackbench.running.provenance import gpu_count, provenance_of
 from trackbench.tracker import Frame, Tracker
 

@@ -1,1 +1,1 @@
-"""From stored boxes to scores and their uncertainty. No tracker runs and no frame is opened."""
+"""Pure functions of arrays: errors by frame, measures and statistics."""

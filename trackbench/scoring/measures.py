@@ -1,75 +1,129 @@
-"""The named scores, each a ratio of two tallied counts."""
+"""The measures of a run that is never restarted, those of speed, and other packages'."""
 
-from dataclasses import dataclass
-from typing import Literal
+from functools import cache, partial
+from importlib.metadata import entry_points
 
 import numpy as np
 
-from trackbench.datasets import Rules
-from trackbench.protocols import Protocol
-from trackbench.scoring.statistics import Ratio
-from trackbench.scoring.tallies import Tally
+from trackbench.errors import TrackbenchError
+from trackbench.geometry import Floats
+from trackbench.scoring.frames import ScoredRun
+from trackbench.scoring.measure import Curve, Measure, divided
+
+# MATLAB's 0:0.05:1 counts up to the middle and down from the end. Whole-pixel boxes often land
+# exactly on a threshold, so the last bit shows in the score.
+OVERLAP_THRESHOLDS = np.array([i * 0.05 if i <= 10 else 1 - (20 - i) * 0.05 for i in range(21)])
+DISTANCE_THRESHOLDS = np.arange(51.0)
+RELATIVE_THRESHOLDS = DISTANCE_THRESHOLDS / 100
 
 
-@dataclass(frozen=True)
-class Measure:
-    name: str
-    title: str
-    count: str
-    per: str | None = "frames"
-    """None for a total."""
-    at: int | None = None
-    """The point of the curve to take. Without one, the score is the curve's mean."""
-    pooling: Literal["by rules", "frames"] = "by rules"
-    higher_is_better: bool = True
-    decimals: int = 3
-
-    def ratio(self, tallies: Tally, *, pool_frames: bool) -> Ratio:
-        """`tallies` holds sequences x repeats x points arrays."""
-        counts = tallies[self.count] if self.at is None else tallies[self.count][..., [self.at]]
-        if self.per is None:
-            return Ratio(counts, np.ones_like(counts), is_total=True)
-        sizes = tallies[self.per]
-        if pool_frames or self.pooling == "frames":
-            return Ratio(counts, sizes)
-        return Ratio(counts / np.maximum(sizes, 1), (sizes > 0).astype(float))
+def _up_to(values: Floats, thresholds: Floats) -> Floats:
+    """NaN sorts last, so it passes no threshold."""
+    return np.searchsorted(np.sort(values), thresholds, side="right").astype(float)
 
 
-MEASURES = {
-    measure.name: measure
-    for measure in (
-        Measure("success_auc", "Success AUC", "success"),
-        Measure("precision_20", "Precision 20 px", "precision", at=20),
-        Measure("pascal", "PASCAL", "success", at=10),
-        Measure("precision_auc", "Precision AUC", "precision"),
-        Measure("norm_precision", "Norm. precision", "norm_precision", at=20),
-        Measure("mean_distance", "Distance px", "distance", higher_is_better=False, decimals=1),
-        Measure(
-            "mean_distance_valid",
-            "Distance px, valid frames",
-            "distance",
-            "measured_frames",
-            higher_is_better=False,
-            decimals=1,
-        ),
-        Measure("ao", "AO", "overlap"),
-        Measure("sr_50", "SR 0.5", "success", at=10),
-        Measure("sr_75", "SR 0.75", "success", at=15),
-        Measure("eao", "EAO", "expected_overlap", "expected_overlap_weight", pooling="frames"),
-        Measure("accuracy", "Accuracy", "accuracy", "accuracy_frames", pooling="frames"),
-        Measure("failures", "Failures", "failures", None, higher_is_better=False, decimals=1),
-        Measure("fps", "fps", "timed_frames", "seconds", pooling="frames", decimals=1),
-    )
-}
-_RESET = ("eao", "accuracy", "failures")
+def _overlaps(run: ScoredRun) -> Floats:
+    """The frames over each threshold, the summed overlap, and the frames."""
+    values = run.errors.overlap[run.counted]
+    return np.append(len(values) - _up_to(values, OVERLAP_THRESHOLDS), (values.sum(), len(values)))
 
 
-def leading_measures(rules: Rules, protocol: Protocol) -> list[Measure]:
-    """The benchmark's own scores. The first ranks the trackers."""
-    return [MEASURES[name] for name in (_RESET if protocol.resets else rules.measures)]
+def _distances(run: ScoredRun) -> Floats:
+    values = run.errors.distance[run.counted]
+    return np.append(_up_to(values, DISTANCE_THRESHOLDS), len(values))
 
 
-def available_measures(protocol: Protocol) -> list[Measure]:
-    return [
-        m for m in MEASURES.values() if m.name == "fps" or (m.name in _RESET) == protocol.resets
-    ]
+def _relative_distances(run: ScoredRun) -> Floats:
+    values = run.errors.relative_distance[run.counted]
+    return np.append(_up_to(values, RELATIVE_THRESHOLDS), len(values))
+
+
+def _summed_distance(run: ScoredRun) -> tuple[float, float, float]:
+    """Over the frames with a true box; how many those are; and how many frames count."""
+    measured = run.counted & run.errors.measured
+    summed = np.nan if run.crashed else run.errors.distance[measured].sum()
+    return summed, measured.sum(), run.counted.sum()
+
+
+def _shares(points: int, counts: Floats) -> Floats:
+    return divided(counts[..., :points], counts[..., -1:])
+
+
+def _share_at(point: int, counts: Floats) -> Floats:
+    return divided(counts[..., point], counts[..., -1])
+
+
+def _mean_share(points: int, counts: Floats) -> Floats:
+    return divided(counts[..., :points].mean(axis=-1), counts[..., -1])
+
+
+_SUCCESS = Curve(
+    "success",
+    "Success",
+    "Overlap threshold",
+    "Success rate",
+    OVERLAP_THRESHOLDS,
+    partial(_shares, 21),
+)
+_PRECISION = Curve(
+    "precision",
+    "Precision",
+    "Location error threshold (pixels)",
+    "Precision",
+    DISTANCE_THRESHOLDS,
+    partial(_shares, 51),
+)
+_NORMALISED = Curve(
+    "norm_precision",
+    "Normalised precision",
+    "Location error threshold (target sizes)",
+    "Normalised precision",
+    RELATIVE_THRESHOLDS,
+    partial(_shares, 51),
+)
+
+ONE_PASS = (
+    Measure("success_auc", "Success AUC", _overlaps, partial(_mean_share, 21), curve=_SUCCESS),
+    Measure(
+        "precision_20", "Precision 20 px", _distances, partial(_share_at, 20), curve=_PRECISION
+    ),
+    Measure("pascal", "PASCAL", _overlaps, partial(_share_at, 10)),
+    Measure("precision_auc", "Precision AUC", _distances, partial(_mean_share, 51)),
+    Measure(
+        "norm_precision",
+        "Norm. precision",
+        _relative_distances,
+        partial(_share_at, 20),
+        curve=_NORMALISED,
+    ),
+    Measure("mean_distance", "Distance px", _summed_distance, higher_is_better=False, decimals=1),
+    Measure(
+        "mean_distance_valid",
+        "Distance px, valid frames",
+        _summed_distance,
+        lambda counts: divided(counts[..., 0], counts[..., 1]),
+        higher_is_better=False,
+        decimals=1,
+    ),
+    Measure("ao", "AO", _overlaps, partial(_share_at, 21), curve=_SUCCESS),
+    Measure("sr_50", "SR 0.5", _overlaps, partial(_share_at, 10)),
+    Measure("sr_75", "SR 0.75", _overlaps, partial(_share_at, 15)),
+)
+FPS = Measure("fps", "fps", lambda run: (run.timed_frames, run.seconds), pooled=True, decimals=1)
+
+
+@cache
+def installed_measures() -> tuple[Measure, ...]:
+    """Those that other packages add to every protocol."""
+    measures = []
+    for point in sorted(entry_points(group="trackbench.measures"), key=lambda point: point.name):
+        try:
+            measure = point.load()
+        except Exception as error:
+            raise TrackbenchError(
+                f"The measure {point.name} failed to import: {error!r}"
+            ) from error
+        if not isinstance(measure, Measure):
+            raise TrackbenchError(f"The measure {point.name} is not a trackbench.Measure.")
+        measures.append(measure)
+    return tuple(measures)

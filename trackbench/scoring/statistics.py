@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, stdtr, stdtrit
 
-from trackbench.geometry import Floats
+from trackbench.geometry import Flags, Floats
+from trackbench.scoring.measure import OfCounts, divided, first_over_last
 
 LEVEL = 0.95
 FEWEST_SEQUENCES = 6
@@ -23,45 +24,40 @@ class Interval(NamedTuple):
     high: float
 
 
-def _divide(counts: Floats, sizes: Floats) -> Floats:
-    shape = np.broadcast_shapes(counts.shape, sizes.shape)
-    return np.asarray(np.divide(counts, sizes, out=np.full(shape, np.nan), where=sizes > 0))
-
-
-def _mean_of_curve(counts: Floats, sizes: Floats) -> Floats:
-    """Over the last axis, leaving out the points that have no data."""
-    has_data = np.broadcast_to(sizes > 0, counts.shape)
-    sums = np.where(has_data, _divide(counts, sizes), 0.0).sum(axis=-1)
-    return _divide(np.asarray(sums), np.asarray(has_data.sum(axis=-1), dtype=float))
-
-
 @dataclass(frozen=True)
-class Ratio:
-    """A score as summed counts over summed sizes, each sequences x repeats x points.
-
-    A plain mean over sequences has sizes of 1. The score is the mean of the curve of points.
-    """
+class Score:
+    """A function of counts that are summed over sequences, with its uncertainty."""
 
     counts: Floats
-    sizes: Floats
-    is_total: bool = False
+    """Sequences x repeats x counts."""
+    of_counts: OfCounts
+
+    @classmethod
+    def mean_of(cls, values: Floats, has_data: Flags | None = None) -> "Score":
+        """The mean of sequences x repeats values, or of as many curves."""
+        weights = np.ones(values.shape[:2]) if has_data is None else has_data.astype(float)
+        points = np.where(weights[..., None] > 0, values.reshape(*weights.shape, -1), 0.0)
+        counts = np.concatenate([points, weights[..., None]], axis=-1)
+        return cls(counts, first_over_last if values.ndim == 2 else _points_over_last)
 
     def __len__(self) -> int:
         return len(self.counts)
 
-    def curve(self) -> Floats:
-        return _divide(self.counts.sum(axis=(0, 1)), self.sizes.sum(axis=(0, 1)))
-
     def value(self) -> float:
-        return float(self._score(self.counts.sum(axis=(0, 1)), self.sizes.sum(axis=(0, 1))))
+        return float(self.curve())
+
+    def curve(self) -> Floats:
+        return self.of_counts(self._by_sequence.sum(axis=0))
 
     def by_sequence(self) -> Floats:
-        return _mean_of_curve(self.counts.sum(axis=1), self.sizes.sum(axis=1))
+        return self.of_counts(self._by_sequence)
+
+    def by_repeat(self) -> Floats:
+        return self.of_counts(self.counts.sum(axis=0))
 
     def seed_spread(self) -> float:
         """The standard deviation of the score between repeats."""
-        by_repeat = self._score(self.counts.sum(axis=0), self.sizes.sum(axis=0))
-        return float(by_repeat.std(ddof=1)) if len(by_repeat) > 1 else math.nan
+        return float(self.by_repeat().std(ddof=1)) if self.counts.shape[1] > 1 else math.nan
 
     def interval(self) -> Interval | None:
         return _interval(self.resampled(), len(self)) if len(self) >= FEWEST_SEQUENCES else None
@@ -70,29 +66,29 @@ class Ratio:
         """The low and the high end of the interval at each point of the curve."""
         if len(self) < FEWEST_SEQUENCES:
             return None
-        curves = _divide(*self._resampled_sums(self.counts, 0))
-        return np.asarray(np.quantile(curves, _quantiles(len(self)), axis=0))
+        return np.asarray(np.quantile(self.resampled(), _quantiles(len(self)), axis=0))
 
     def resampled(self, stream: int = 0) -> Floats:
         """The score in each bootstrap sample. Every stream draws the same sequences."""
-        shares_sizes = self.sizes.shape[-1] == 1
-        counts = self.counts.mean(axis=-1, keepdims=True) if shares_sizes else self.counts
-        return self._score(*self._resampled_sums(counts, stream))
+        sequences, repeats, _ = self.counts.shape
+        runs = self.counts.reshape(sequences * repeats, -1) / repeats
+        batches = _bootstrap_weights(sequences, repeats, stream)
+        return np.concatenate([self.of_counts(batch @ runs) for batch in batches])
 
     def pseudo_values(self) -> Floats:
         """Each sequence's part in the score, by the jackknife. For a mean, its own score."""
-        counts, sizes = self.counts.sum(axis=1), self.sizes.sum(axis=1)
-        without = self._score(counts.sum(axis=0) - counts, sizes.sum(axis=0) - sizes)
-        return len(self) * self.value() - (len(self) - 1) * without
+        count, counts = len(self), self._by_sequence
+        # Scaled up to the whole, so that a total is treated as a ratio is.
+        without = self.of_counts((counts.sum(axis=0) - counts) * count / (count - 1))
+        return count * self.value() - (count - 1) * without
 
-    def _score(self, counts: Floats, sizes: Floats) -> Floats:
-        return _mean_of_curve(counts, sizes) * (len(self) if self.is_total else 1)
+    @cached_property
+    def _by_sequence(self) -> Floats:
+        return np.asarray(self.counts.mean(axis=1))
 
-    def _resampled_sums(self, counts: Floats, stream: int) -> tuple[Floats, Floats]:
-        weights = _bootstrap_weights(len(self), counts.shape[1], stream)
-        runs = np.concatenate([counts, self.sizes], axis=-1).reshape(weights[0].shape[1], -1)
-        sums = np.vstack([batch @ runs for batch in weights])
-        return sums[:, : counts.shape[-1]], sums[:, counts.shape[-1] :]
+
+def _points_over_last(counts: Floats) -> Floats:
+    return divided(counts[..., :-1], counts[..., -1:])
 
 
 @lru_cache(maxsize=16)
@@ -136,7 +132,7 @@ class Difference(NamedTuple):
         return excludes_zero and p_value < 1 - LEVEL
 
 
-def paired_difference(a: Ratio, b: Ratio) -> Difference:
+def paired_difference(a: Score, b: Score) -> Difference:
     """`a` minus `b`, over the same sequences in the same order."""
     value = a.value() - b.value()
     if len(a) < FEWEST_SEQUENCES or math.isnan(value):

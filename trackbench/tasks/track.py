@@ -1,19 +1,20 @@
 """Tracking one target through the user's own video, a frame at a time."""
 
-import math
 import sys
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, redirect_stdout
+from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from trackbench.errors import TrackbenchError, UsageError
+from trackbench.errors import DataError, TrackbenchError, UsageError
 from trackbench.io.drawing import Mark, painted, video_writer
 from trackbench.io.frames import IMAGE_SUFFIXES, Frames, VideoFile, decoded_ahead, image_folder
-from trackbench.loading.answers import checked_estimate
 from trackbench.loading.registry import create_tracker, own_traceback
 from trackbench.messages import note
-from trackbench.tracker import Box, Frame, Tracker
+from trackbench.protocols.loop import Row, track_frames
+from trackbench.scoring.frames import State
+from trackbench.tracker import Box, Frame, Tracker, checked_box
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +48,7 @@ def track(
     import pandas as pd
 
     frames = open_video(Path(video), [Path(output)] if output else [])
-    first = checked_box(box, frames.read(0))
+    first = first_box(box, frames.read(0))
     if isinstance(tracker, str):
         tracker = create_tracker(tracker, seed=seed, device=device)
     return pd.DataFrame(positions(frames, tracker, first, Path(output) if output else None))
@@ -68,17 +69,11 @@ def open_video(path: Path, outputs: list[Path]) -> Frames:
     return images
 
 
-def checked_box(values: Iterable[float | str], frame: Frame) -> Box:
+def first_box(values: Iterable[float | str], frame: Frame) -> Box:
     try:
-        box = Box(*map(float, values))
-    except (TypeError, ValueError):
-        raise UsageError("A box is four numbers: x,y,w,h.") from None
-    if not all(map(math.isfinite, box)) or box.w <= 0 or box.h <= 0:
-        raise UsageError("The box needs a positive width and height: x,y,w,h.")
-    height, width = frame.shape[:2]
-    if box.x >= width or box.y >= height or box.x + box.w <= 0 or box.y + box.h <= 0:
-        raise UsageError(f"The box lies outside the first frame, which is {width} x {height}.")
-    return box
+        return checked_box(values, frame)
+    except DataError as error:
+        raise UsageError(str(error)) from None
 
 
 def positions(
@@ -88,27 +83,24 @@ def positions(
     number = 0
     with ExitStack() as stack:
         append = stack.enter_context(video_writer(output, frames.rate)) if output else None
-        for number, frame in enumerate(
-            stack.enter_context(closing(decoded_ahead(frames.stream()))), 1
-        ):
+        stream, shown = tee(stack.enter_context(closing(decoded_ahead(frames.stream()))))
+        rows = track_frames(tracker, stream, box)
+        for number, frame in enumerate(shown, 1):
             canvas = frame.copy() if append else frame  # a tracker may draw on its frame
-            found, confidence = _step(tracker, frame, box, number)
-            box = found or box
+            row = _step(rows, number)
+            box, lost = Box(*row[1:5]), row.state == State.LOST
             if append:
-                mark = Mark(box, "#00E0A0", "") if found else Mark(box, "#FF7020", "LOST")
+                mark = Mark(box, "#FF7020", "LOST") if lost else Mark(box, "#00E0A0", "")
                 append(painted(canvas, [mark], f"#{number}"))
-            yield Position(number, *box, math.nan if confidence is None else confidence, not found)
+            yield Position(number, *box, row.confidence, lost)
     if isinstance(frames, VideoFile) and number < 0.98 * frames.stated_length - 2:
         note(f"{frames.path} claims {frames.stated_length} frames, but ends after {number}.")
 
 
-def _step(tracker: Tracker, frame: Frame, box: Box, number: int) -> tuple[Box | None, float | None]:
+def _step(rows: Iterator[Row], number: int) -> Row:
     try:
         with redirect_stdout(sys.stderr):  # standard output may be the CSV
-            if number > 1:
-                return checked_estimate(tracker.update(frame))
-            tracker.init(frame, box)
-            return box, None
+            return next(rows)
     except Exception as error:
         cause = str(error) if isinstance(error, TrackbenchError) else own_traceback(error)
         raise TrackbenchError(f"The tracker failed at frame {number}:\n{cause}") from error

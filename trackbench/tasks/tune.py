@@ -85,7 +85,7 @@ def tune(
 
     def score_of(candidate: str) -> float:
         evaluation = tuning.evaluate([candidate], settings)
-        return evaluation.ratio(evaluation.trackers[0], evaluation.headline).value()
+        return evaluation.score(evaluation.trackers[0], evaluation.headline).value()
 
     best_spec, best_score = str(spec), score_of(str(spec))
     note(f"Untuned: {best_score:.4f}")

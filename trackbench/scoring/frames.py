@@ -1,15 +1,30 @@
-"""Each frame's overlap and centre error, under a benchmark's rules."""
+"""A run beside its ground truth, frame by frame, under a benchmark's rules."""
 
+from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trackbench.datasets import Rules, Sequence
 from trackbench.geometry import Flags, Floats, Size, centre_offset, moved_inside, overlap
 
+States = NDArray[np.int8]
+
+
+class State(IntEnum):
+    """What happened in a frame. The first three are VOT's codes in result files."""
+
+    SKIPPED = 0
+    STARTED = 1
+    FAILED = 2
+    TRACKED = 3
+    LOST = 4
+
 
 class FrameErrors(NamedTuple):
-    """One value for each frame from the run's start to the sequence's end."""
+    """One value for each frame that the run should have reached, in the order tracked."""
 
     overlap: Floats
     distance: Floats
@@ -22,12 +37,34 @@ class FrameErrors(NamedTuple):
     """The frames that have a true box to measure against."""
 
 
+@dataclass(frozen=True, eq=False)
+class ScoredRun:
+    """What a measure is given. Each array has one entry a frame, in the order tracked."""
+
+    errors: FrameErrors
+    states: States
+    """Shorter than the rest where the tracker crashed."""
+    among: Flags
+    """The frames asked for: all, or those of one attribute."""
+    seconds: float = 0.0
+    """The tracker's total time, or 0 where it is not known."""
+    timed_frames: int = 0
+
+    @property
+    def counted(self) -> Flags:
+        return self.errors.counted & self.among
+
+    @property
+    def crashed(self) -> bool:
+        return len(self.states) < len(self.among)
+
+
 def frame_errors(
     boxes: Floats, sequence: Sequence, rules: Rules, *, start: int = 0, size: Size | None = None
 ) -> FrameErrors:
     """`boxes` are in the dataset's convention. Frames past their end, after a crash, are misses."""
     truth = sequence.ground_truth[start:]
-    measured = sequence.annotated[start:].copy()
+    measured = rules.valid_frames(sequence)[start:]
     reached = np.arange(len(truth)) < len(boxes)
     found = np.full_like(truth, np.nan)
     found[reached] = boxes
@@ -51,7 +88,6 @@ def frame_errors(
     counted = measured.copy()
     if rules.unannotated == "otb":
         counted[:] = True
-        measured &= (truth > 0).all(axis=1)
         hidden = np.zeros_like(reached) if sequence.absent is None else sequence.absent[start:]
         overlaps[~measured] = 0.0
         for errors in (distance, relative):

@@ -1,0 +1,34 @@
+"""VOT's expected average overlap: the mean overlap of a run, averaged over typical lengths."""
+
+import numpy as np
+
+from trackbench.geometry import Floats
+from trackbench.scoring.measure import Count, Curve, Measure, divided
+
+Lengths = tuple[int, int]
+"""The shortest and the longest run, both included."""
+
+
+def fitting_lengths(fixed: Lengths | None, lengths: list[int]) -> Lengths:
+    """The benchmark's range, cut to the longest run; else the middle half of the lengths."""
+    if fixed and max(lengths) >= fixed[0]:
+        return fixed[0], int(min(fixed[1], max(lengths)))
+    low, high = (max(int(length), 2) for length in np.percentile(lengths, (25, 75)))
+    return low, high
+
+
+def expected_overlap(count: Count, lengths: Lengths) -> Measure:
+    """`count` gives the summed overlap at each length, and then the weight at each."""
+    x = np.arange(lengths[0], lengths[1] + 1.0)
+    curve = Curve("eao", "Expected overlap", "Run length", "Overlap", x, _by_length)
+    return Measure("eao", "EAO", count, _mean_over_lengths, pooled=True, curve=curve)
+
+
+def _by_length(counts: Floats) -> Floats:
+    return divided(*np.split(counts, 2, axis=-1))
+
+
+def _mean_over_lengths(counts: Floats) -> Floats:
+    """Leaving out the lengths that no run reached."""
+    curve = _by_length(counts)
+    return divided(np.nansum(curve, axis=-1), np.isfinite(curve).sum(axis=-1))

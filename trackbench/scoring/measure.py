@@ -1,0 +1,55 @@
+"""What a measure is: counts that add up, and a score from their sum."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trackbench.geometry import Floats
+from trackbench.scoring.frames import ScoredRun
+
+Count = Callable[[ScoredRun], ArrayLike]
+OfCounts = Callable[[Floats], Floats]
+"""Takes counts along the last axis, and any number of axes before it."""
+
+
+def divided(counts: Floats, sizes: Floats) -> Floats:
+    """NaN where there is nothing to divide by."""
+    shape = np.broadcast_shapes(np.shape(counts), np.shape(sizes))
+    return np.asarray(np.divide(counts, sizes, out=np.full(shape, np.nan), where=sizes > 0))
+
+
+def first_over_last(counts: Floats) -> Floats:
+    return divided(counts[..., 0], counts[..., -1])
+
+
+class Curve(NamedTuple):
+    """The plot that goes with a measure, from the same counts."""
+
+    name: str
+    title: str
+    x_label: str
+    y_label: str
+    x: Floats | OfCounts
+    y: OfCounts
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """A score in two steps, so that one bootstrap and one paired test serve every measure."""
+
+    name: str
+    """Its column in CSV, and its name in `--measure`."""
+    title: str
+    count: Count
+    """From one run to a fixed number of counts. Measures that share this share the work."""
+    score: OfCounts = first_over_last
+    """From summed counts to the score."""
+    pooled: bool = False
+    """Always score the sum over all sequences. Else the benchmark's rules say whether to do that,
+    or to score each sequence and take the mean."""
+    higher_is_better: bool = True
+    decimals: int = 3
+    curve: Curve | None = None
