@@ -191,7 +191,7 @@ def test_vot_reset_results_with_polygons_and_repeats():
     assert (row["tracker"], row["repeats"], row["accuracy"], row["failures"]) == (
         "Siam",
         2,
-        0.5,
+        pytest.approx(6 / 11),
         0.5,
     )
     cli("export", "out", "--dataset", "vot2016", "--format", "pysot")
@@ -205,7 +205,7 @@ def test_a_crash_is_exported_as_misses(scenes):
     assert (
         trackbench.score(results="again").pascal[0]
         == trackbench.score().pascal[0]
-        == pytest.approx(0.8)
+        == pytest.approx(7 / 9)
     )
 
 

@@ -51,8 +51,8 @@ def test_tre_and_sre_pool_their_runs_frame_by_frame(tmp_path):
     temporal = trackbench.run(fake("Still"), dataset, protocol="tre", **options)
     runs = sorted((tmp_path / "results/scenes/still/tre").glob("*.txt"))
     assert [len(run.read_text().splitlines()) for run in runs] == [22, 21, 20]
-    # A still box stays within 20 px for 20 frames from each start.
-    assert temporal.precision_20[0] == pytest.approx(60 / 63)
+    # A still box stays within 20 px for 19 frames after each start.
+    assert temporal.precision_20[0] == pytest.approx(57 / 60)
     trackbench.run(fake("Still"), dataset, protocol="sre", **options)
     runs = sorted((tmp_path / "results/scenes/still/sre").glob("*.txt"))
     assert [run.name for run in runs] == [f"a_{number:03d}.txt" for number in range(1, 13)]
@@ -74,7 +74,8 @@ def test_reset_restarts_five_frames_after_a_failure(tmp_path):
         results=tmp_path / "results",
     ).set_index(["tracker", "sequence"])
     lines = (tmp_path / "results/vot2016/still/reset/walk_001.txt").read_text().splitlines()
-    assert lines[:17] == ["1", *["2,5,10,10"] * 9, "2", "0", "0", "0", "0", "1", "17,8,10,10"]
+    # By VOT's pixel rule a box 10 wide covers 11 columns.
+    assert lines[:18] == ["1", *["2,5,10,10"] * 10, "2", "0", "0", "0", "0", "1", "18,9,10,10"]
     assert table.failures["still", "ALL"] == 2
     assert table.failures["still", "occlusion"] == 1
     assert table.loc["exact", "ALL"][["eao", "accuracy", "failures"]].tolist() == [1, 1, 0]

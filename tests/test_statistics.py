@@ -97,7 +97,6 @@ def test_few_sequences_get_no_interval_and_no_verdict(rivals):
     few = [*rivals, "--sequence", "s1", "--sequence", "s2"]
     assert "No interval" in cli("score", *few).stdout
     assert "Can't tell good from poor" in cli("compare", "good", "poor", *few).stdout
-    assert "no interval" in cli("score", *few, "--baseline", "poor", status=1).stderr
 
 
 def test_an_interval_does_not_depend_on_the_order_of_the_sequences(rivals):

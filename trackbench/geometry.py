@@ -1,5 +1,7 @@
 """Overlap and distance between rows of `x, y, w, h` boxes."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,6 +11,14 @@ Size = tuple[int, int]
 """Width and height."""
 
 
+class Mask(NamedTuple):
+    """The target's pixels, in a patch whose top left corner is the 0-based `x`, `y`."""
+
+    x: int
+    y: int
+    pixels: Flags
+
+
 def has_area(boxes: Floats) -> Flags:
     return np.asarray(np.isfinite(boxes).all(axis=1) & (boxes[:, 2] > 0) & (boxes[:, 3] > 0))
 
@@ -16,6 +26,11 @@ def has_area(boxes: Floats) -> Flags:
 def shifted(boxes: Floats, pixels: float) -> Floats:
     """The same boxes counted from another origin."""
     return np.asarray(boxes + np.array([pixels, pixels, 0.0, 0.0]))
+
+
+def padded(rows: Floats, length: int) -> Floats:
+    """A copy of the rows, followed by NaN rows up to `length`."""
+    return np.concatenate([rows, np.full((max(length - len(rows), 0), *rows.shape[1:]), np.nan)])
 
 
 def round_half_away(values: Floats) -> Floats:
@@ -59,20 +74,3 @@ def equal_area_boxes(polygons: Floats) -> Floats:
     with np.errstate(invalid="ignore", divide="ignore"):
         size = (high - low) * np.sqrt(area / (high - low).prod(axis=1))[:, None]
     return np.hstack([(low + high - size) / 2, size])
-
-
-def polygon_overlap(boxes: Floats, polygons: Floats, size: Size | None) -> Floats:
-    """VOT's overlap: a box against a rotated region, both cut to the image."""
-    import shapely  # only VOT needs it
-
-    usable = has_area(boxes) & np.isfinite(polygons).all(axis=(1, 2))
-    found = shapely.polygons(corners_of(boxes[usable]))
-    truth = shapely.make_valid(shapely.polygons(polygons[usable]))
-    if size is not None:
-        image = shapely.box(0, 0, *size)
-        found, truth = shapely.intersection(found, image), shapely.intersection(truth, image)
-    shared = shapely.area(shapely.intersection(found, truth))
-    union = shapely.area(found) + shapely.area(truth) - shared
-    overlaps = np.zeros(len(boxes))
-    overlaps[usable] = np.minimum(shared / np.maximum(union, np.finfo(float).tiny), 1.0)
-    return overlaps

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 Decorator = Callable[[Any], Any]
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
-_PROTOCOL = click.Choice(["ope", "tre", "sre", "reset"], case_sensitive=False)
 _POSITIVE = click.FloatRange(0, min_open=True)
 SPEC_HELP = "NAME[,option=value...]. NAME may be my_tracker.py:Class or package.module:Class."
 DATASET_HELP = "A benchmark's name, or the path of your own folder of sequences."
@@ -44,7 +43,7 @@ datasets = click.option(
 trackers = click.option(
     "--tracker", "trackers", multiple=True, metavar="NAME", help="Only this one. Repeatable."
 )
-protocol = click.option("--protocol", type=_PROTOCOL, help="Only this one.")
+protocol = click.option("--protocol", metavar="NAME", help="Only this one.")
 stored = together(datasets, trackers, sequences, protocol, data, results)
 
 seed = click.option("--seed", type=click.IntRange(0, 2**30), default=0, show_default=True)
@@ -52,7 +51,14 @@ device = click.option(
     "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
 )
 run_settings = together(
-    click.option("--protocol", type=_PROTOCOL, default="ope", show_default=True),
+    click.option(
+        "--protocol",
+        default="ope",
+        show_default=True,
+        metavar="NAME",
+        help="ope, tre, sre, reset, multistart or realtime.",
+    ),
+    click.option("--fps", type=_POSITIVE, help="For realtime. [default: each video's own rate]"),
     seed,
     click.option(
         "--repeats",
@@ -102,13 +108,18 @@ scores = together(
         "--fail-under",
         "floors",
         multiple=True,
-        metavar="[TRACKER=]SCORE",
-        help="Exit with 1 if the ranking score is lower. Repeatable.",
+        metavar="[NAME=]SCORE",
+        help="Exit with 1 if a score is worse: 0.5, dnf=0.5, fps=30 or dnf:fps=30. Repeatable.",
     ),
     click.option(
         "--baseline",
         metavar="TRACKER",
-        help="Exit with 1 if a tracker is significantly worse than this stored one.",
+        help="Exit with 1 if a tracker falls behind this stored one, or loses a sequence.",
+    ),
+    click.option(
+        "--max-drop",
+        type=click.FloatRange(0),
+        help="How far --baseline lets the score fall, beyond the spread of seeds. [default: 0.02]",
     ),
 )
 

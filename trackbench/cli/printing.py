@@ -5,7 +5,8 @@ import click
 from trackbench.errors import TrackbenchError
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
-from trackbench.messages import note
+from trackbench.evaluation.gates import Verdict
+from trackbench.messages import counted, note
 from trackbench.reporting.markup import as_latex, as_markdown, print_table
 from trackbench.reporting.rows import as_csv, as_json, comparison_row, score_rows
 from trackbench.reporting.tables import Table, comparison_table, score_tables
@@ -45,3 +46,11 @@ def fail_on(problems: list[str]) -> None:
     if problems:
         heading = [f"{len(problems)} problems:"] * (len(problems) > 1)
         raise TrackbenchError("\n\n".join([*heading, *problems]))
+
+
+def print_verdicts(verdicts: list[Verdict]) -> list[str]:
+    """Gives the problem to end on, if a gate failed."""
+    for verdict in verdicts:
+        note(str(verdict))
+    failed = sum(not verdict.passed for verdict in verdicts)
+    return [f"{failed} of {counted(len(verdicts), 'gate')} failed."] if failed else []

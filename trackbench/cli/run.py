@@ -27,15 +27,16 @@ def run(
     form: str,
     floors: tuple[str, ...],
     baseline: str | None,
+    max_drop: float | None,
     **settings: Any,
 ) -> None:
     """Track, store the boxes, and print the scores.
 
     The same command again finishes what is missing or failed, and repeats nothing else.
     """
-    from trackbench.cli.printing import fail_on, print_scores
+    from trackbench.cli.printing import fail_on, print_scores, print_verdicts
     from trackbench.evaluation.finding import evaluate
-    from trackbench.evaluation.gates import below_floors, drops_from_baseline, parse_floors
+    from trackbench.evaluation.gates import Gates
     from trackbench.messages import note
     from trackbench.results.selection import resolve_tracker, stored_runs
     from trackbench.results.store import Results
@@ -44,7 +45,7 @@ def run(
 
     chosen = RunSettings(**settings)
     trackers = named_trackers(list(specs), list(names))
-    least = parse_floors(floors, list(trackers))
+    gates = Gates.parse(floors, baseline, max_drop, list(trackers))
     place = prepared(Results(results), dataset, data, list(sequences))
     if baseline:
         baseline = resolve_tracker(baseline, [*trackers, *place.trackers()])
@@ -57,9 +58,8 @@ def run(
     if baseline and evaluations:
         stored = stored_runs(place, list(dict.fromkeys([*trackers, baseline])))
         evaluations = evaluate(place, stored, done.sequences, chosen.protocol)
-        problems += drops_from_baseline(evaluations, baseline)
     print_scores(evaluations, by, form)
-    fail_on(problems + below_floors(done.evaluations, least))
+    fail_on(problems + print_verdicts(gates.judge(done.evaluations)))
 
 
 @click.command()

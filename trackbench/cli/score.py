@@ -11,22 +11,20 @@ from trackbench.cli import options
 @options.stored
 @options.scores
 def score(
-    by: str | None, form: str, floors: tuple[str, ...], baseline: str | None, **selection: Any
+    by: str | None,
+    form: str,
+    floors: tuple[str, ...],
+    baseline: str | None,
+    max_drop: float | None,
+    **selection: Any,
 ) -> None:
     """Print the scores of stored results, with intervals and ties."""
-    from trackbench.cli.printing import fail_on, print_scores
-    from trackbench.evaluation.finding import find_evaluations
-    from trackbench.evaluation.gates import below_floors, drops_from_baseline, parse_floors
+    from trackbench.cli.printing import fail_on, print_scores, print_verdicts
+    from trackbench.tasks.score import gated
 
-    if baseline and selection["trackers"]:
-        selection["trackers"] += (baseline,)
-    evaluations = find_evaluations(options.query(**selection))
-    names = [tracker.name for evaluation in evaluations for tracker in evaluation.trackers]
-    problems = below_floors(evaluations, parse_floors(floors, list(dict.fromkeys(names))))
-    if baseline:
-        problems += drops_from_baseline(evaluations, baseline)
+    evaluations, verdicts = gated(options.query(**selection), floors, baseline, max_drop)
     print_scores(evaluations, by, form)
-    fail_on(problems)
+    fail_on(print_verdicts(verdicts))
 
 
 @click.command()

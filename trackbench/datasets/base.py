@@ -12,7 +12,14 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.geometry import Flags, Floats, Size, has_area, overlap, polygon_overlap, shifted
+from trackbench.geometry import (
+    Flags,
+    Floats,
+    Mask,
+    Size,
+    has_area,
+    shifted,
+)
 from trackbench.io.boxfiles import read_flags
 from trackbench.io.files import digest, list_folder
 from trackbench.io.frames import Frames, VideoFile
@@ -21,12 +28,13 @@ from trackbench.tracker import Frame
 
 @dataclass(frozen=True)
 class Rules:
-    """How a benchmark scores. The defaults are those for a user's own folder."""
+    """How a benchmark scores."""
 
-    unannotated: Literal["skip", "otb"] = "skip"
-    """Such frames leave the denominator, or as in OTB fail success and pass precision."""
+    unannotated: Literal["skip", "otb", "lasot"] = "skip"
+    """Such frames leave the denominator, or as in OTB fail success and pass precision. LaSOT's
+    rule is OTB's, but that a frame marked absent fails both."""
     first_frame: Literal["truth", "keep", "skip"] = "truth"
-    """The first row is replaced by the ground truth, scored as it is, or left out."""
+    """The box that a run starts from counts as perfect, is scored as it is, or is left out."""
     pool_frames: bool = False
     """Weigh sequences by their frames, not equally."""
     clip_boxes: bool = False
@@ -59,9 +67,18 @@ class Sequence:
     attributes: frozenset[str] = frozenset()
     frame_attributes: Mapping[str, Flags] = field(default_factory=dict, repr=False)
     absent: Flags | None = field(default=None, repr=False)
-    """The frames that hide the target, where the dataset marks them."""
+    """The frames that hide the target, where the dataset marks them. Others without a box are
+    merely unlabelled."""
     polygons: Floats | None = field(default=None, repr=False)
     """N x 4 x 2, where overlap is measured against rotated regions."""
+    read_mask: Callable[[int], Mask] | None = field(default=None, repr=False)
+    """From a frame's index, where the dataset has masks."""
+    counts_pixels: bool = False
+    """Overlap is as in VOT since 2020: in whole pixels, and against the mask if there is one."""
+    anchors: Floats | None = field(default=None, repr=False)
+    """Where the benchmark fixes them: above 0 a run starts forwards, and below 0 backwards."""
+    rate: float | None = None
+    """Frames a second, where the benchmark states it and the frames do not."""
     frame_size: Size | None = None
     """Where the annotations give it."""
     first_number: int = 1
@@ -114,16 +131,11 @@ class Sequence:
             raise TrackbenchError(f"{self.name} has annotations but no frames.")
         return self.frames.read(range(len(self))[index])
 
-    def overlaps(self, boxes: Floats, start: int, frame_size: Size | None) -> Floats:
-        """Of boxes in the dataset's own convention, one a frame from `start` on."""
-        span = slice(start, start + len(boxes))
-        if self.polygons is None:
-            return overlap(boxes, self.ground_truth[span])
-        return polygon_overlap(boxes, self.polygons[span], frame_size)
-
     def truth_digest(self) -> str:
         """Changes with the annotated values, and not with how their file is laid out."""
         regions = self.ground_truth if self.polygons is None else self.polygons
+        if self.anchors is not None:
+            regions = np.append(regions, self.anchors)
         return digest((np.nan_to_num(regions, nan=-1e18) + 0.0).astype("<f8").tobytes())
 
 
@@ -228,11 +240,6 @@ def folder_in(data_root: Path, *names: str) -> Path:
     usual, wanted = data_root / names[0], set(map(bare_name, names))
     others = [] if usual.exists() else list_folder(data_root)
     return next((p for p in others if bare_name(p.name) in wanted and p.is_dir()), usual)
-
-
-def padded(rows: Floats, length: int) -> Floats:
-    """The rows, followed by NaN rows up to `length`."""
-    return np.vstack([rows, np.full((max(length - len(rows), 0), rows.shape[1]), np.nan)])
 
 
 def read_attributes(path: Path, names: Mapping[str, str]) -> frozenset[str]:

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from trackbench.datasets.base import Dataset, Sequence
+from trackbench.datasets.base import Dataset, Rules, Sequence
 from trackbench.errors import TrackbenchError
 from trackbench.io.boxfiles import read_boxes
 from trackbench.io.files import list_folder
@@ -28,6 +28,8 @@ class OwnFolder(Dataset):
         "Give each sequence a subfolder with its images or video and a groundtruth.txt of x,y,w,h "
         "rows, or put clip.mp4 beside clip.txt."
     )
+    # With sparse labels, the given box would be a large part of the score.
+    rules = Rules(first_frame="skip")
 
     def __init__(self, name: str, folder: Path) -> None:
         super().__init__(name, folder.parent)
@@ -56,6 +58,10 @@ class OwnFolder(Dataset):
             sequence = Sequence(name, rows, partial(image_folder, frames, name))
         if not sequence.annotated.any():
             raise TrackbenchError(f"{name}: no row of {box_files[0]} is a box to start from.")
+        if sequence.annotated.sum() < 2:
+            raise TrackbenchError(
+                f"{name}: {box_files[0]} has only the box to start from, so nothing can be scored."
+            )
         return sequence
 
     @cached_property

@@ -4,8 +4,9 @@ import re
 from functools import partial
 from pathlib import Path
 
-from trackbench.datasets.base import Dataset, Rules, Sequence, folder_in, padded
+from trackbench.datasets.base import Dataset, Rules, Sequence, folder_in
 from trackbench.errors import TrackbenchError
+from trackbench.geometry import padded
 from trackbench.io.boxfiles import read_boxes, read_flags, read_text
 from trackbench.io.files import list_folder
 from trackbench.io.frames import image_folder, image_paths

@@ -20,7 +20,7 @@ class Lasot(Dataset):
         "sequence is {folder}/airplane/airplane-1/ or {folder}/airplane-1/. `lasot` is the test "
         "split; `lasot_all` takes every sequence."
     )
-    rules = Rules(unannotated="otb", measures=("success_auc", "norm_precision", "precision_20"))
+    rules = Rules(unannotated="lasot", measures=("success_auc", "norm_precision", "precision_20"))
 
     def __init__(self, name: str, data_root: Path) -> None:
         super().__init__(name, data_root)

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from trackbench.datasets.base import Dataset, Rules, Sequence, padded
+from trackbench.datasets.base import Dataset, Rules, Sequence
+from trackbench.geometry import padded
 from trackbench.io.boxfiles import read_boxes
 from trackbench.io.frames import image_folder
 

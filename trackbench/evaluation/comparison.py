@@ -70,7 +70,7 @@ class Comparison:
         elif interval is None:
             evidence = (
                 f"{gap}, but on {counted(len(self.by_sequence), 'sequence')} there is no interval "
-                f"(that takes {FEWEST_SEQUENCES})"
+                f"(that takes {FEWEST_SEQUENCES} videos)"
             )
         else:
             p_text = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"

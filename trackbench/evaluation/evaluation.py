@@ -2,22 +2,24 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trackbench.datasets import Dataset, Sequence
 from trackbench.errors import TrackbenchError, UsageError
+from trackbench.evaluation.counting import RunReader, by_attribute, counts_of
 from trackbench.geometry import Flags, Floats
 from trackbench.messages import counted, listed
 from trackbench.protocols import Protocol
 from trackbench.results.run import Failure, Provenance, Run, RunKey
 from trackbench.results.selection import Stored, select
 from trackbench.results.store import DatasetResults
-from trackbench.scoring.frames import FrameErrors, ScoredRun, frame_errors
+from trackbench.scoring.frames import ScoredRun, scored_frames
 from trackbench.scoring.measure import Count, Measure, OfCounts
 from trackbench.scoring.measures import installed_measures
 from trackbench.scoring.statistics import FEWEST_SEQUENCES, Score, holm, paired_difference
@@ -50,36 +52,63 @@ class Evaluation:
         self.results = results
         self.dataset: Dataset = results.dataset
         self.protocol = protocol
-        selection = select(results, protocol, stored, self.dataset.select(sequences))
-        self.sequences = selection.sequences
+        self.wanted = self.dataset.select(sequences)
+        selection = select(results, protocol, stored, self.wanted)
+        self.sequences, self.finished = selection.sequences, selection.finished
+        self.entrants = [
+            name
+            for name, runs in stored.items()
+            if any(key.protocol == protocol.name for key in (*runs.keys, *runs.outdated))
+        ]
+        """The trackers with any run under this protocol, ranked or not."""
+        self.reader = RunReader(results, protocol, self.sequences)
         sheet = protocol.scoresheet(self.dataset.rules, map(self.dataset.load, self.sequences))
         self.all_measures = {measure.name: measure for measure in sheet.measures}
         added = [each for each in installed_measures() if each.name not in self.all_measures]
         self.all_measures |= {measure.name: measure for measure in added}
-        self.measures = [self.measure(name) for name in sheet.leading]
-        """The benchmark's own, which get intervals."""
-        self.headline = self.measures[0]
-        self.shown = list(dict.fromkeys([*self.measures, *map(self.measure, sheet.shown), *added]))
-        """A table's columns."""
-        self.plotted: dict[str, Measure] = {}
-        """By the name of each curve, the measure that ranks it."""
-        for measure in map(self.measure, sheet.plotted):
-            if measure.curve:
-                self.plotted.setdefault(measure.curve.name, measure)
+
         self.lengths: list[int] = []
+        self.scored_frames: list[int] = []
+        """How many of each sequence's frames its benchmark's rules score."""
         self._attributes: list[frozenset[str]] = []
+        self._videos: list[str] = []
+        self._marks_absence = False
         self.trackers = [
             TrackerScores(name, stored[name].provenance, repeats)
             for name, repeats in selection.repeats.items()
         ]
         for index, name in enumerate(self.sequences):
             self._add(index, self.dataset.load(name))
+        if not self._marks_absence:
+            for name in sheet.need_absences:
+                del self.all_measures[name]
+
+        self.measures = [self.measure(name) for name in sheet.leading]
+        """The benchmark's own, which get intervals."""
+        self.headline = self.measures[0]
+        self.shown = list(dict.fromkeys([*self.measures, *self._known(sheet.shown), *added]))
+        """A table's columns."""
+        self.plotted: dict[str, Measure] = {}
+        """By the name of each curve, the measure that ranks it."""
+        for measure in self._known(sheet.plotted):
+            if measure.curve:
+                self.plotted.setdefault(measure.curve.name, measure)
         self.trackers = self.ranked(self.headline)
-        self.notes = [*selection.notes, *sheet.notes, *self._notes()]
+        conditions = {t.name: stored[t.name].conditions[protocol.name] for t in self.trackers}
+        self.notes = [*selection.notes, *sheet.notes, *_conditions(conditions), *self._notes()]
 
     @property
     def title(self) -> str:
         return f"{self.dataset.describe(len(self.sequences))}, {self.protocol.name.upper()}"
+
+    @cached_property
+    def videos(self) -> NDArray[np.intp]:
+        """A number for each sequence, the same for the targets of one video."""
+        return np.unique(self._videos, return_inverse=True)[1]
+
+    @property
+    def has_intervals(self) -> bool:
+        return len(set(self._videos)) >= FEWEST_SEQUENCES
 
     @cached_property
     def attributes(self) -> dict[str, Flags]:
@@ -123,11 +152,13 @@ class Evaluation:
         """An attribute that is marked frame by frame pools its frames, as VOT does."""
         by_frame = attribute is not None and attribute in tracker.counts
         counts = tracker.counts[attribute if by_frame else None][measure.count]
-        if attribute is not None:
-            counts = counts[self.attributes[attribute]]
+        members = slice(None) if attribute is None else self.attributes[attribute]
+        counts, videos = counts[members], self.videos[members]
+        if measure.weigh:
+            return Score(measure.weigh(counts), function, videos)
         if by_frame or measure.pooled or self.dataset.rules.pool_frames:
-            return Score(counts, function)
-        return Score.mean_of(function(counts), has_data=np.asarray(counts.any(axis=-1)))
+            return Score(counts, function, videos)
+        return Score.mean_of(function(counts), np.asarray(counts.any(axis=-1)), videos)
 
     def ranked(self, measure: Measure, attribute: str | None = None) -> list[TrackerScores]:
         def order(tracker: TrackerScores) -> tuple[float, str]:
@@ -151,56 +182,38 @@ class Evaluation:
         }
         return {a: [b for b in ratios if frozenset((a, b)) in tied] for a in ratios}
 
-    def errors(self, run: Run, sequence: Sequence) -> FrameErrors:
-        record = run.record
-        room = len(sequence) - record.start
-        if len(run.boxes) > room or (len(run.boxes) < room and not record.failure):
-            raise TrackbenchError(
-                f"{record.tracker} has {len(run.boxes)} rows for {record.key}, whose ground truth "
-                f"now has {room}. Run it again with --overwrite."
-            )
-        return frame_errors(
-            run.boxes, sequence, self.dataset.rules, start=record.start, size=record.frame_size
-        )
+    def _known(self, names: list[str]) -> list[Measure]:
+        return [self.all_measures[name] for name in names if name in self.all_measures]
 
     def _add(self, index: int, sequence: Sequence) -> None:
         self.lengths.append(len(sequence))
+        self.scored_frames.append(int(scored_frames(sequence, self.dataset.rules).sum()))
         self._attributes.append(sequence.attributes)
-        variants = range(len(self.protocol.starts(sequence, self.dataset.rules)))
+        self._videos.append(sequence.video or sequence.name)
+        self._marks_absence |= sequence.absent is not None
         truth_digest = sequence.truth_digest()
         for tracker in self.trackers:
             for repeat in range(tracker.repeats):
-                keys = (RunKey(sequence.name, self.protocol.name, v, repeat) for v in variants)
-                runs = [self.results.read(tracker.name, key) for key in keys]
-                for run in runs:
-                    self._count(tracker, (index, repeat), run, sequence)
+                for run in self.reader.runs(tracker.name, sequence, repeat):
+                    self._count(tracker, (index, repeat), self.reader.scored(run, sequence))
                     _flag(tracker, run, truth_digest)
 
-    def _count(
-        self, tracker: TrackerScores, place: tuple[int, int], run: Run, sequence: Sequence
-    ) -> None:
-        record = run.record
-        # An imported run may have a total time, and none for each frame.
-        timed = (np.isfinite(run.times).sum() or len(run.times)) if record.seconds else 0
-        errors = self.errors(run, sequence)
-        everywhere = np.ones(len(errors.overlap), bool)
-        scored = ScoredRun(errors, run.states, everywhere, record.seconds or 0.0, int(timed))
-        groups: dict[Any, ScoredRun] = {None: scored} | {
-            attribute: replace(scored, among=frames[record.start :])
-            for attribute, frames in sequence.frame_attributes.items()
-        }
-        for group, part in groups.items():
+    def _count(self, tracker: TrackerScores, place: tuple[int, int], run: ScoredRun) -> None:
+        for group, part in by_attribute(run):
             table = tracker.counts.setdefault(group, {})
-            for count in dict.fromkeys(measure.count for measure in self.all_measures.values()):
-                counts = np.ravel(count(part))
-                if count not in table:
-                    table[count] = np.zeros((len(self.sequences), tracker.repeats, len(counts)))
-                table[count][place] += counts
+            for measure, counts in counts_of(part, self.all_measures.values()):
+                shape = len(self.sequences), tracker.repeats, len(counts)
+                if measure.count not in table:
+                    table[measure.count] = np.zeros(shape)
+                if table[measure.count].shape != shape:
+                    raise TrackbenchError(f"The measure {measure.name} must count alike each time.")
+                if counts.any():  # memory that is never written costs nothing
+                    table[measure.count][place] += counts
 
     def _notes(self) -> list[str]:
         notes = []
-        if len(self.sequences) < FEWEST_SEQUENCES:
-            notes.append(f"No interval: that takes at least {FEWEST_SEQUENCES} sequences.")
+        if not self.has_intervals:
+            notes.append(f"No interval: that takes at least {FEWEST_SEQUENCES} videos.")
         wording = {
             FAILED: "{} failed on {}; the frames that it did not reach count as misses: {}.",
             TRAINED_ON: "{} was trained on {}, so its score there flatters it: {}.",
@@ -211,6 +224,15 @@ class Evaluation:
             for tracker in self.trackers
             for flag, names in tracker.flagged.items()
         ]
+
+
+def _conditions(by_tracker: dict[str, dict[str, Any]]) -> list[str]:
+    """A sentence for each set of conditions, where the protocol has any."""
+    groups: dict[str, list[str]] = {}
+    for name, conditions in by_tracker.items():
+        if words := [f"{key} {value}" for key, value in conditions.items() if value is not None]:
+            groups.setdefault(", ".join(words), []).append(name)
+    return [f"For {listed(names)}, this holds with {words}." for words, names in groups.items()]
 
 
 def _flag(tracker: TrackerScores, run: Run, truth_digest: str) -> None:

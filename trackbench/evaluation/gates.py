@@ -1,58 +1,211 @@
 """The checks that a team's CI can fail on: `--fail-under` and `--baseline`."""
 
-from trackbench.errors import UsageError
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from trackbench.datasets import Rules
+from trackbench.errors import TrackbenchError, UsageError
 from trackbench.evaluation.comparison import WORSE, Comparison
 from trackbench.evaluation.evaluation import Evaluation
-from trackbench.results.selection import match_tracker
+from trackbench.messages import counted, listed
+from trackbench.protocols import PROTOCOLS
+from trackbench.results.selection import NothingToScoreError, match_tracker, stored_runs
+from trackbench.scoring.measures import installed_measures
 
-Floors = list[tuple[str | None, float]]
-"""A tracker's name, or None for all, and the least that it may score."""
+MAX_DROP = 0.02
+_WAS_HELD = 0.5
+_IS_LOST = 0.25
+"""A sequence is lost when the share of its frames that are held falls by this much."""
 
 
-def parse_floors(texts: tuple[str, ...], trackers: list[str]) -> Floors:
-    floors: Floors = []
-    for text in texts:
-        spelling, _, number = text.rpartition("=")
+class Verdict(NamedTuple):
+    passed: bool
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{'PASS' if self.passed else 'FAIL'}: {self.reason}"
+
+
+class Floor(NamedTuple):
+    """The worst score that passes. None stands for every tracker, and for the ranking measure."""
+
+    tracker: str | None
+    measure: str | None
+    value: float
+
+    @classmethod
+    def parse(cls, text: str, trackers: list[str]) -> "Floor":
+        subject, _, number = text.rpartition("=")
         try:
-            floor = float(number)
+            value = float(number)
         except ValueError:
-            raise UsageError(f"--fail-under takes SCORE or TRACKER=SCORE, not {text!r}.") from None
-        if not 0 <= floor <= 1:
-            raise UsageError(f"--fail-under {text}: scores are fractions from 0 to 1.")
-        tracker = match_tracker(spelling, trackers)
-        if spelling and tracker is None:
-            raise UsageError(f"--fail-under names {spelling!r}, not one of {', '.join(trackers)}.")
-        floors.append((tracker, floor))
-    return floors
-
-
-def below_floors(evaluations: list[Evaluation], floors: Floors) -> list[str]:
-    """A message for each score under its floor."""
-    messages = []
-    for name, floor in floors:
-        held = [(e, t) for e in evaluations for t in e.trackers if name in (None, t.name)]
-        if not held:
-            messages.append(f"There is no score to hold to --fail-under {floor:g}.")
-        for evaluation, tracker in held:
-            score = evaluation.score(tracker, evaluation.headline).value()
-            if not score >= floor:
-                messages.append(
-                    f"{tracker.name} is under {floor:g} on {evaluation.title}: "
-                    f"{evaluation.headline.title} {score:.4f}."
+            raise UsageError(
+                f"--fail-under takes SCORE, TRACKER=SCORE, MEASURE=SCORE or TRACKER:MEASURE=SCORE, "
+                f"not {text!r}."
+            ) from None
+        tracker, measure = match_tracker(subject, trackers), None
+        if subject and tracker is None:
+            spelling, _, measure = subject.rpartition(":")
+            tracker = match_tracker(spelling, trackers)
+            if measure not in (known := _measure_names()) or (spelling and tracker is None):
+                raise UsageError(
+                    f"--fail-under names {subject!r}. The trackers are {', '.join(trackers)}, and "
+                    f"the measures {', '.join(known)}."
                 )
-    return messages
+        if not math.isfinite(value) or (measure is None and not 0 <= value <= 1):
+            raise UsageError(f"--fail-under {text}: scores are fractions from 0 to 1.")
+        return cls(tracker, measure, value)
 
 
-def drops_from_baseline(evaluations: list[Evaluation], baseline: str) -> list[str]:
-    """A message for each tracker that is significantly worse, or that cannot be tested."""
-    comparisons = [
-        Comparison.of(evaluation, tracker.name, name, evaluation.headline)
-        for evaluation in evaluations
-        if (name := match_tracker(baseline, [tracker.name for tracker in evaluation.trackers]))
-        for tracker in evaluation.trackers
-        if tracker.name != name
-    ]
-    if not comparisons:
-        raise UsageError(f"--baseline {baseline} has no results beside another tracker's.")
-    # A gate that could not have closed must not pass for one that stayed open.
-    return [c.sentence for c in comparisons if c.verdict == WORSE or c.difference.interval is None]
+@dataclass(frozen=True)
+class Gates:
+    floors: tuple[Floor, ...] = ()
+    baseline: str | None = None
+    max_drop: float = MAX_DROP
+
+    @classmethod
+    def parse(
+        cls,
+        floors: Iterable[str],
+        baseline: str | None,
+        max_drop: float | None,
+        trackers: list[str],
+    ) -> "Gates":
+        """`trackers` are those that a floor may name."""
+        if max_drop is not None and not (baseline and max_drop >= 0):
+            raise UsageError("--max-drop goes with --baseline, and is 0 or more.")
+        parsed = tuple(Floor.parse(text, trackers) for text in floors)
+        return cls(parsed, baseline, MAX_DROP if max_drop is None else max_drop)
+
+    def judge(self, evaluations: list[Evaluation], only: Iterable[str] = ()) -> list[Verdict]:
+        """For every tracker of the evaluations, or `only` these. A gate with no score fails."""
+        only = list(only)
+        gated = [(e, name) for e in evaluations for name in e.entrants if not only or name in only]
+        idle = [name for name in only if name not in {name for _, name in gated}]
+        verdicts = [Verdict(False, f"{name} has no result here.") for name in idle]
+        if not (self.floors or self.baseline):
+            return []
+        for floor in self.floors:
+            verdicts += [
+                _against_floor(evaluation, name, floor)
+                for evaluation, name in gated
+                if floor.tracker in (None, name)
+                and floor.measure in (None, *evaluation.all_measures)
+            ] or [Verdict(False, f"There is no score to hold to {_spelt(floor)}.")]
+        if self.baseline:
+            verdicts += [
+                self._against_baseline(evaluation, name, self.baseline)
+                for evaluation, name in gated
+                if match_tracker(self.baseline, [name]) is None
+            ] or [Verdict(False, f"There is no other tracker to hold to {self.baseline}.")]
+        return verdicts
+
+    def _against_baseline(self, evaluation: Evaluation, name: str, spelling: str) -> Verdict:
+        baseline = match_tracker(spelling, evaluation.results.trackers()) or spelling
+        try:
+            pair = _complete(evaluation, [name, baseline])
+        except _IncompleteError as error:
+            return Verdict(False, str(error))
+        measure = pair.headline
+        comparison = Comparison.of(pair, name, baseline, measure)
+        spreads = [pair.score(tracker, measure).seed_spread() for tracker in pair.trackers]
+        allowed = self.max_drop + math.hypot(*np.nan_to_num(spreads))
+        drop = -comparison.difference.value * (1 if measure.higher_is_better else -1)
+        faults = []
+        if not drop <= allowed + 1e-9:
+            faults.append(f"It drops by {drop:.3f}, and {allowed:.3f} is allowed.")
+        if lost := list(_lost_sequences(pair, name, baseline)):
+            faults.append(f"It loses {counted(len(lost), 'sequence')} that {baseline} held: ")
+            faults[-1] += f"{listed(lost)}."
+        if comparison.verdict == WORSE:
+            faults.append(comparison.sentence)
+        scores = (
+            f"{name} has {measure.title} {comparison.score_a:.3f} against {baseline}'s "
+            f"{comparison.score_b:.3f} on {pair.title}."
+        )
+        within = f"It drops by no more than {allowed:.3f}, and loses no sequence."
+        return Verdict(not faults, " ".join([scores, *(faults or [within])]))
+
+
+class _IncompleteError(Exception):
+    pass
+
+
+def _complete(evaluation: Evaluation, names: list[str]) -> Evaluation:
+    """These trackers alone, on all the sequences at hand, whatever the others lack."""
+    results, protocol = evaluation.results, evaluation.protocol
+    alone = evaluation
+    if {tracker.name for tracker in evaluation.trackers} != set(names):
+        try:
+            alone = Evaluation(results, protocol, stored_runs(results, names), evaluation.wanted)
+        except NothingToScoreError as error:
+            raise _IncompleteError(f"{' and '.join(names)}: {error}") from error
+    for name in names:
+        ranked = [tracker for tracker in alone.trackers if tracker.name == name]
+        is_run_here = any(not tracker.provenance.imported_from for tracker in ranked)
+        lacking = [
+            sequence
+            for sequence in alone.wanted
+            if sequence not in alone.finished.get(name, ())
+            and not (is_run_here and _has_no_frames(alone, sequence))
+        ]
+        if lacking:
+            raise _IncompleteError(
+                f"{name} has no {protocol.name} result for {counted(len(lacking), 'sequence')} of "
+                f"{alone.dataset.name}: {listed(lacking)}. Run it there, or choose with --sequence."
+            )
+    if len(alone.trackers) < len(names):
+        raise _IncompleteError(" ".join(alone.notes))
+    return alone
+
+
+def _has_no_frames(evaluation: Evaluation, name: str) -> bool:
+    """Ground truth alone is not at hand for a tracker that has to run."""
+    try:
+        evaluation.dataset.load(name).has_frames  # noqa: B018  (a fault is no excuse)
+    except TrackbenchError:
+        return False
+    return evaluation.results.with_frames(name) is None
+
+
+def _against_floor(evaluation: Evaluation, name: str, floor: Floor) -> Verdict:
+    try:
+        alone = _complete(evaluation, [name])
+    except _IncompleteError as error:
+        return Verdict(False, str(error))
+    measure = alone.measure(floor.measure)
+    score = alone.score(alone.trackers[0], measure).value()
+    if math.isnan(score):
+        return Verdict(False, f"{name} has no {measure.title} on {alone.title}.")
+    passed = score >= floor.value if measure.higher_is_better else score <= floor.value
+    side = ("not " if passed else "") + ("under" if measure.higher_is_better else "over")
+    return Verdict(
+        passed,
+        f"{name} is {side} {floor.value:g} on {alone.title}: "
+        f"{measure.title} {score:.{measure.decimals + 1}f}.",
+    )
+
+
+def _lost_sequences(pair: Evaluation, name: str, baseline: str) -> Iterator[str]:
+    """One unlucky seed loses nothing: the tracker's mean is set against the baseline's worst."""
+    now, before = (
+        pair.score(pair.tracker(each), pair.measure("held")) for each in (name, baseline)
+    )
+    worst = before.of_counts(before.counts).min(axis=1)
+    is_lost = (worst >= _WAS_HELD) & (now.by_sequence() <= worst - _IS_LOST)
+    return (sequence for sequence, lost in zip(pair.sequences, is_lost, strict=True) if lost)
+
+
+def _measure_names() -> list[str]:
+    sheets = (protocol.scoresheet(Rules(), []) for protocol in PROTOCOLS.values())
+    measures = [*(each for sheet in sheets for each in sheet.measures), *installed_measures()]
+    return list(dict.fromkeys(measure.name for measure in measures))
+
+
+def _spelt(floor: Floor) -> str:
+    subject = ":".join(filter(None, floor[:2]))
+    return f"--fail-under {subject}{'=' * bool(subject)}{floor.value:g}"

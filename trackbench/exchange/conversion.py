@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackbench.datasets import Rules, Sequence
-from trackbench.datasets.base import padded
 from trackbench.datasets.vot import regions_from
 from trackbench.errors import TrackbenchError
 from trackbench.exchange.matfiles import MatRun, read_mat
-from trackbench.geometry import Flags, Floats
+from trackbench.geometry import Flags, Floats, padded
 from trackbench.io import limits
 from trackbench.io.boxfiles import read_rows, read_text
 from trackbench.messages import note
@@ -60,7 +59,7 @@ def _from_text(path: Path, sequence: Sequence, rules: Rules, repeat: int) -> Con
         boxes[0] = sequence.ground_truth[0]
     kept = _kept_rows(path, sequence, rules, len(boxes), 0)
     fitted = _fitted(boxes[kept], sequence, 0, repair=rules.repair_lost)
-    times = padded(times[kept, None], len(sequence))[:, 0]
+    times = padded(times[kept], len(sequence))
     return Converted("ope", 0, 0, *fitted, times, float(np.nansum(times)) or None)
 
 

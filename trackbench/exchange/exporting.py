@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from trackbench.datasets import Dataset, Sequence
-from trackbench.datasets.base import padded
 from trackbench.errors import TrackbenchError
+from trackbench.geometry import padded
 from trackbench.io.boxfiles import format_rows
 from trackbench.io.files import replacing, safe_name, write_text
 from trackbench.messages import note
@@ -82,7 +82,7 @@ def _completed(run: Run, sequence: Sequence) -> Run:
     note(f"{run.record.tracker} failed on {run.record.key}: the rest is written as misses.")
     length = len(sequence) - run.record.start
     boxes = np.vstack([run.boxes, np.tile(_MISS, (length - len(run.boxes), 1))])
-    times = padded(run.times[:, None], length)[:, 0]
+    times = padded(run.times, length)
     return replace(run, boxes=boxes, times=times, states=states_after_crash(run.states, length))
 
 

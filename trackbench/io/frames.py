@@ -27,6 +27,7 @@ VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".ogv", ".mts"}
 )
 _FRAME_FOLDERS = ("img", "imgs", "color", "images", "frames")
+_BACKWARD_BYTES = 256 * 2**20
 _NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
 
 
@@ -43,6 +44,9 @@ class Frames(ABC):
 
     def stream(self, start: int = 0) -> Iterator[Frame]:
         return (self.read(index) for index in range(start, len(self)))
+
+    def backwards(self, start: int) -> Iterator[Frame]:
+        return (self.read(index) for index in range(start, -1, -1))
 
 
 class ImageFiles(Frames):
@@ -107,6 +111,13 @@ class VideoFile(Frames):
             if not decoded:
                 return
             yield cast(Frame, cv2.cvtColor(image, cv2.COLOR_BGR2RGB))
+
+    def backwards(self, start: int) -> Iterator[Frame]:
+        """A block at a time, each decoded forwards."""
+        block = max(_BACKWARD_BYTES // self.read(0).nbytes, 1)
+        for end in range(start + 1, 0, -block):
+            first = max(end - block, 0)
+            yield from reversed([self.read(index) for index in range(first, end)])
 
     def _open(self) -> cv2.VideoCapture:
         capture = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG)

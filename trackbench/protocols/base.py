@@ -1,22 +1,37 @@
 """What a protocol owns. The defaults are those of one pass."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import chain
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from trackbench.datasets import Rules, Sequence
 from trackbench.geometry import Size
+from trackbench.io.frames import Frames
 from trackbench.protocols.loop import Row, track_frames
 from trackbench.scoring.frames import State, States
+from trackbench.scoring.longterm import LONG_TERM
 from trackbench.scoring.measure import Measure
-from trackbench.scoring.measures import FPS, ONE_PASS
+from trackbench.scoring.measures import ONE_PASS
+from trackbench.scoring.speed import SPEED
 from trackbench.tracker import Box, Frame, Tracker
 
 
 class Start(NamedTuple):
     frame: int
     disturbance: str | None = None
+    backwards: bool = False
+
+    @property
+    def span(self) -> slice:
+        """The run's frames within the sequence's, in the order tracked."""
+        return slice(self.frame, None, -1 if self.backwards else 1)
+
+    def indices(self, sequence_length: int) -> range:
+        return range(sequence_length)[self.span]
+
+    def frames(self, frames: Frames) -> Iterator[Frame]:
+        return frames.backwards(self.frame) if self.backwards else frames.stream(self.frame)
 
 
 class Scoresheet(NamedTuple):
@@ -29,6 +44,8 @@ class Scoresheet(NamedTuple):
     """The other columns of a table."""
     plotted: list[str]
     notes: tuple[str, ...] = ()
+    need_absences: tuple[str, ...] = ()
+    """Left out where no sequence marks the frames that hide its target."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +58,12 @@ class Protocol:
     """On one sequence with one seed. It spaces the numbers of the stored files."""
     needs_truth: ClassVar[bool] = True
     """Whether running it takes more ground truth than the first box."""
+    is_timed: ClassVar[bool] = False
+    """Whether its boxes depend on the tracker's speed, and so on the machine and its load."""
+
+    def conditions(self, hardware: str, threads: int | None) -> dict[str, Any]:
+        """What runs must share to count in one score, besides the tracker."""
+        return asdict(self) | ({"hardware": hardware, "threads": threads} if self.is_timed else {})
 
     def starts(self, sequence: Sequence, rules: Rules) -> list[Start]:
         return [Start(0)]
@@ -52,7 +75,7 @@ class Protocol:
         self, tracker: Tracker, sequence: Sequence, start: Start, frames: Iterator[Frame]
     ) -> Iterator[Row]:
         """A row for each frame. The tracker gets frames and first boxes, and nothing else."""
-        for index, frame in enumerate(frames, start.frame):
+        for index, frame in zip(start.indices(len(sequence)), frames, strict=False):
             if sequence.can_start[index]:
                 box = self.first_box(sequence, index, start, size_of(frame))
                 yield from track_frames(tracker, chain([frame], frames), box)
@@ -70,11 +93,13 @@ class Protocol:
 
     def scoresheet(self, rules: Rules, sequences: Iterable[Sequence]) -> Scoresheet:
         first = "ao" if rules.measures[0] == "ao" else "success_auc"
+        long_term = ["f_score", "false_alarms", "recovery_frames"]
         return Scoresheet(
-            [*ONE_PASS, FPS],
+            [*ONE_PASS, *LONG_TERM, *SPEED],
             leading=list(rules.measures),
-            shown=["precision_auc", "mean_distance", "fps"],
-            plotted=[first, "precision_20", *rules.measures],
+            shown=["precision_auc", "mean_distance", *long_term, *(each.name for each in SPEED)],
+            plotted=[first, "precision_20", *rules.measures, "f_score", "lt_precision"],
+            need_absences=tuple(each.name for each in LONG_TERM if each.name not in rules.measures),
         )
 
 

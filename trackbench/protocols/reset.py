@@ -7,13 +7,14 @@ from itertools import chain
 import numpy as np
 
 from trackbench.datasets import Rules, Sequence
-from trackbench.geometry import Floats, shifted
+from trackbench.geometry import Floats, Size, shifted
 from trackbench.protocols.base import Protocol, Scoresheet, Start, size_of
 from trackbench.protocols.loop import Row, track_frames
 from trackbench.scoring.expected import Lengths, expected_overlap, fitting_lengths
 from trackbench.scoring.frames import ScoredRun, State, States
-from trackbench.scoring.measure import Measure
-from trackbench.scoring.measures import FPS
+from trackbench.scoring.measure import Measure, first_over_last
+from trackbench.scoring.regions import region_overlaps
+from trackbench.scoring.speed import SPEED
 from trackbench.tracker import Frame, Tracker
 
 RESTART_AFTER = 5
@@ -38,9 +39,7 @@ class Reset(Protocol):
             size = size_of(frame)
             box = self.first_box(sequence, index, start, size)
             for row in track_frames(tracker, chain([frame], frames), box):
-                is_judged = row.state != State.STARTED and sequence.annotated[index]
-                as_stored = shifted(np.array([row[1:5]]), sequence.origin)
-                has_failed = is_judged and sequence.overlaps(as_stored, index, size)[0] <= 0
+                has_failed = row.state != State.STARTED and _misses(row, sequence, index, size)
                 yield Row(State.FAILED, seconds=row.seconds) if has_failed else row
                 index += 1
                 if has_failed:
@@ -59,12 +58,19 @@ class Reset(Protocol):
         lengths = fitting_lengths(rules.eao_lengths, [each.annotated.sum() for each in sequences])
         eao = expected_overlap(partial(_overlap_by_length, lengths), lengths)
         return Scoresheet(
-            [eao, ACCURACY, FAILURES, FPS],
-            leading=["eao", "accuracy", "failures"],
-            shown=["fps"],
+            [eao, ACCURACY, FAILURES, ROBUSTNESS, HELD, *SPEED],
+            leading=["eao", "accuracy", "robustness", "failures"],
+            shown=[measure.name for measure in SPEED],
             plotted=["eao"],
-            notes=("EAO is over run lengths {} to {}.".format(*lengths),),
+            notes=(
+                "EAO is over run lengths {} to {}. Lower robustness is better.".format(*lengths),
+            ),
         )
+
+
+def _misses(row: Row, sequence: Sequence, index: int, size: Size) -> bool:
+    box, frame = shifted(np.array([row[1:5]]), sequence.origin), slice(index, index + 1)
+    return bool(sequence.annotated[index] and region_overlaps(box, sequence, frame, size)[0] <= 0)
 
 
 def states_after_crash(states: States, length: int) -> States:
@@ -93,6 +99,11 @@ def _accuracy(run: ScoredRun) -> tuple[float, float]:
 def _failures(run: ScoredRun) -> tuple[float, float]:
     failed = states_after_crash(run.states, len(run.among)) == State.FAILED
     return (failed & run.among).sum(), run.among.sum()
+
+
+def _before_first_failure(run: ScoredRun) -> tuple[float, float]:
+    failed = states_after_crash(run.states, len(run.among)) == State.FAILED
+    return (run.among & (failed.cumsum() == 0)).sum(), run.among.sum()
 
 
 def _overlap_by_length(lengths: Lengths, run: ScoredRun) -> Floats:
@@ -130,3 +141,12 @@ FAILURES = Measure(
     higher_is_better=False,
     decimals=1,
 )
+ROBUSTNESS = Measure(
+    "robustness",
+    "Robustness",
+    _failures,
+    lambda counts: 100 * first_over_last(counts),
+    pooled=True,
+    higher_is_better=False,
+)
+HELD = Measure("held", "Held", _before_first_failure)

@@ -25,8 +25,8 @@ from trackbench.messages import counted, progress_bars
 from trackbench.reporting.plots import FigureMakers, attribute_figures, overall_figures
 from trackbench.reporting.style import drawing, styles_for
 from trackbench.reporting.tables import Table, attribute_table, ranking_table, sequence_table
-from trackbench.reporting.traces import Trace, spans, telling_frames, traces_of
-from trackbench.scoring.statistics import FEWEST_SEQUENCES
+from trackbench.reporting.traces import Trace, telling_frames, traces_of
+from trackbench.scoring.frames import spans
 
 _TIMELINE_POINTS = 800
 _TIMELINE_POINTS_IN_ALL = 1_200_000
@@ -88,8 +88,7 @@ def _verdict(evaluation: Evaluation) -> str:
         return ""
     first, second = (tracker.name for tracker in evaluation.trackers[:2])
     comparison = Comparison.of(evaluation, first, second, evaluation.headline)
-    is_tested = len(evaluation.sequences) >= FEWEST_SEQUENCES
-    if is_tested and comparison.difference.is_significant() and second in evaluation.ties[first]:
+    if comparison.difference.is_significant() and second in evaluation.ties[first]:
         return f"{comparison.sentence} Allowing for all the pairs in the table, they are tied."
     return comparison.sentence
 

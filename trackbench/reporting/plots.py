@@ -16,7 +16,7 @@ from trackbench.reporting.rows import flags_of
 from trackbench.reporting.style import Styles, label
 from trackbench.reporting.tables import attribute_title, number, with_interval
 from trackbench.scoring.measure import Measure
-from trackbench.scoring.measures import FPS
+from trackbench.scoring.speed import FPS
 from trackbench.scoring.statistics import FEWEST_SEQUENCES
 
 FigureMakers = dict[str, Callable[[], Figure]]

@@ -12,7 +12,6 @@ from trackbench.errors import UsageError
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation, TrackerScores
 from trackbench.scoring.measure import Measure
-from trackbench.scoring.statistics import FEWEST_SEQUENCES
 
 Row = dict[str, Any]
 
@@ -38,8 +37,7 @@ def score_rows(evaluation: Evaluation, by: str | None = None) -> list[Row]:
     rows = []
     for rank, tracker in enumerate(evaluation.trackers, 1):
         overall = _group_row(evaluation, tracker, measures, None)
-        is_tested = len(evaluation.sequences) >= FEWEST_SEQUENCES
-        tied = "; ".join(evaluation.ties[tracker.name]) if is_tested else ""
+        tied = "; ".join(evaluation.ties[tracker.name]) if evaluation.has_intervals else ""
         rows.append(overall | {"rank": rank, "tied_with": tied})
         if by == "sequence":
             rows += _sequence_rows(evaluation, tracker, measures)
@@ -117,6 +115,7 @@ def _group_row(
     frames = sum(evaluation.lengths[index] for index in members)
     row = _heading(evaluation, tracker, attribute or "ALL", frames)
     row["sequences"] = len(members)
+    row["scored_frames"] = sum(evaluation.scored_frames[index] for index in members)
     ratios = {measure.name: evaluation.score(tracker, measure, attribute) for measure in measures}
     row |= {name: ratio.value() for name, ratio in ratios.items()}
     for measure in evaluation.measures:
@@ -135,6 +134,7 @@ def _sequence_rows(
     return [
         _heading(evaluation, tracker, name, evaluation.lengths[index])
         | {measure: values[index] for measure, values in scores.items()}
+        | {"scored_frames": evaluation.scored_frames[index]}
         | {"sequences": 1, "flags": flags_of(tracker, {name}) if name in flagged else ""}
         for index, name in enumerate(evaluation.sequences)
     ]

@@ -51,10 +51,11 @@ def ranking_table(evaluation: Evaluation) -> Table:
             else number(r.value(), measure)
             for r in ratios
         ]
-    notes = []
+    scored, frames = sum(evaluation.scored_frames), sum(evaluation.lengths)
+    notes = [f"{scored:,} of {counted(frames, 'frame')} are scored."]
     headline = evaluation.headline
-    if len(evaluation.sequences) >= FEWEST_SEQUENCES:
-        notes.append("Brackets hold 95% intervals, by a bootstrap over sequences.")
+    if evaluation.has_intervals:
+        notes.append("Brackets hold 95% intervals, by a bootstrap over videos.")
         columns["Tied with"] = [_spans([rank_of[t] for t in evaluation.ties[n]]) for n in rank_of]
         if any(columns["Tied with"]):
             notes.append(f"Tied with: the ranks whose {headline.title} cannot be told from this.")
@@ -81,7 +82,7 @@ def sequence_table(evaluation: Evaluation) -> Table:
     rows = [
         [
             name,
-            str(evaluation.lengths[index]),
+            str(evaluation.scored_frames[index]),
             *(
                 number(values[index], measure) + (f" ({flags_of(t, {name})})" if name in f else "")
                 for t, values, f in zip(trackers, scores, flagged, strict=True)
@@ -89,7 +90,7 @@ def sequence_table(evaluation: Evaluation) -> Table:
         ]
         for index, name in enumerate(evaluation.sequences)
     ]
-    header = ["Sequence", "Frames", *(tracker.name for tracker in trackers)]
+    header = ["Sequence", "Scored frames", *(tracker.name for tracker in trackers)]
     return Table(f"{evaluation.title}: {measure.title} by sequence", header, rows)
 
 

@@ -5,7 +5,8 @@ from matplotlib.figure import Figure
 
 from trackbench.datasets import Sequence
 from trackbench.reporting.style import Styles, label
-from trackbench.reporting.traces import Trace, spans
+from trackbench.reporting.traces import Trace
+from trackbench.scoring.frames import spans
 
 
 def timeline_figure(sequence: Sequence, traces: list[Trace], styles: Styles, title: str) -> Figure:

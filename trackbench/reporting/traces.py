@@ -6,14 +6,9 @@ from itertools import chain, zip_longest
 import numpy as np
 
 from trackbench.datasets import Sequence
-from trackbench.datasets.base import padded
 from trackbench.evaluation.evaluation import Evaluation
-from trackbench.geometry import Flags, Floats, shifted
-from trackbench.results.run import RunKey
-from trackbench.scoring.frames import State
-
-OFF_TARGET = 0.1
-"""Below this overlap, a tracker has lost the target whether it knows it or not."""
+from trackbench.geometry import Flags, Floats, padded, shifted
+from trackbench.scoring.frames import OFF_TARGET, State, spans
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,17 +29,16 @@ class Trace:
 def traces_of(evaluation: Evaluation, sequence: Sequence) -> list[Trace]:
     traces = []
     for tracker in evaluation.trackers:
-        run = evaluation.results.read(tracker.name, RunKey(sequence.name, evaluation.protocol.name))
-        errors = evaluation.errors(run, sequence)
+        run = next(evaluation.reader.runs(tracker.name, sequence))
+        scored = evaluation.reader.scored(run, sequence)
+        errors = scored.errors
         lost = np.isin(run.states, (State.LOST, State.FAILED, State.SKIPPED))
         columns = np.column_stack([shifted(run.boxes, -sequence.origin), run.confidences, lost])
         overlap = np.where(errors.measured, errors.overlap, np.nan)
         overlap[np.flatnonzero(np.isnan(run.boxes[:, 0]) & (run.states == State.STARTED))] = np.nan
         distance = np.where(errors.measured, errors.distance, np.nan)
         table = np.full((len(sequence), 8), np.nan)
-        table[run.record.start :] = np.column_stack(
-            [padded(columns, len(overlap)), overlap, distance]
-        )
+        table[scored.span] = np.column_stack([padded(columns, len(overlap)), overlap, distance])
         traces.append(
             Trace(
                 tracker.name,
@@ -58,12 +52,6 @@ def traces_of(evaluation: Evaluation, sequence: Sequence) -> list[Trace]:
     return traces
 
 
-def spans(flags: Flags) -> list[tuple[int, int]]:
-    """The first index and the length of each stretch of True."""
-    edges = np.flatnonzero(np.diff(np.concatenate([[0], flags, [0]]))).reshape(-1, 2)
-    return [(start, stop - start) for start, stop in edges.tolist()]
-
-
 def telling_frames(traces: list[Trace], count: int) -> list[int]:
     """Where each tracker's longest losses begin; then, if there is room, the worst frames."""
     length = len(traces[0].overlap)
@@ -71,7 +59,7 @@ def telling_frames(traces: list[Trace], count: int) -> list[int]:
     for trace in traces:
         # A frame without ground truth neither begins a loss nor ends one.
         known = np.flatnonzero(~np.isnan(trace.overlap))
-        stretches = sorted(spans(trace.overlap[known] < OFF_TARGET), key=lambda span: -span[1])
+        stretches = sorted(spans(trace.overlap[known] <= OFF_TARGET), key=lambda span: -span[1])
         losses.append([int(known[start]) for start, _ in stretches])
     mean_overlap = np.nan_to_num([trace.overlap for trace in traces], nan=1.0).mean(axis=0)
     onsets = [frame for frame in chain(*zip_longest(*losses)) if frame is not None]

@@ -77,6 +77,7 @@ def write_run(path: Path, run: Run) -> None:
             "ground_truth": record.truth_digest,
             "frame_size": record.frame_size,
             "trained_on_sequence": record.trained_on_sequence,
+            "conditions": record.conditions,
             **asdict(record.provenance),
             "seconds": record.seconds,
             "times": _with_nulls(run.times.round(7)),
@@ -151,6 +152,7 @@ def _record_from(path: Path, content: dict[str, Any]) -> Record:
             seconds=content["seconds"],
             frame_size=size and (size[0], size[1]),
             trained_on_sequence=content["trained_on_sequence"],
+            conditions=content.get("conditions", {}),
         )
     except _MALFORMED as error:
         raise DamagedResultError(path, repr(error)) from error

@@ -80,6 +80,8 @@ class Record:
     """The tracker's total time."""
     frame_size: Size | None = None
     trained_on_sequence: bool = False
+    conditions: dict[str, Any] = field(default_factory=dict)
+    """The protocol's parameters, and the machine where that is part of the result."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,3 +95,5 @@ class Run:
     """A `State` for each row."""
     times: Floats
     confidences: Floats
+    polygons: Floats | None = None
+    """N x 4 x 2, where an imported tracker gave rotated regions. `boxes` have the same areas."""

@@ -1,9 +1,9 @@
 """Choosing the stored runs that can fairly stand in one table."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.loading.specs import Spec
@@ -23,6 +23,8 @@ class Stored(NamedTuple):
     provenance: Provenance
     keys: frozenset[RunKey]
     outdated: list[RunKey]
+    conditions: dict[str, dict[str, Any]]
+    """By protocol, those of its latest run."""
 
 
 def stored_runs(results: DatasetResults, trackers: list[str]) -> dict[str, Stored]:
@@ -33,16 +35,22 @@ def stored_runs(results: DatasetResults, trackers: list[str]) -> dict[str, Store
         for record in results.records(tracker):
             if record.provenance not in versions:
                 versions.append(record.provenance)
-            runs.append((record.created, record.key, versions.index(record.provenance)))
+            runs.append(
+                (record.created, record.key, versions.index(record.provenance), record.conditions)
+            )
         if not runs:
             continue
-        latest = versions[max(runs)[2]]
+        runs.sort(key=lambda run: run[:2])
+        latest = versions[runs[-1][2]]
         is_current = [not latest.changes_from(version) for version in versions]
-        found[tracker] = Stored(
-            latest,
-            frozenset(key for _, key, version in runs if is_current[version]),
-            [key for _, key, version in runs if not is_current[version]],
+        conditions = {key.protocol: each for _, key, version, each in runs if is_current[version]}
+        keys = frozenset(
+            key
+            for _, key, version, each in runs
+            if is_current[version] and each == conditions[key.protocol]
         )
+        outdated = [key for _, key, _, _ in runs if key not in keys]
+        found[tracker] = Stored(latest, keys, outdated, conditions)
     return found
 
 
@@ -67,6 +75,8 @@ class Selection:
     repeats: dict[str, int]
     """For each tracker, how many repeats it has finished on all those sequences."""
     notes: list[str]
+    finished: dict[str, dict[str, int]]
+    """For each tracker, the repeats that it has on each sequence."""
 
 
 def select(
@@ -89,9 +99,16 @@ def select(
         )
 
     shared = set(wanted)
-    kept = []
+    kept: list[str] = []
+    parameters = {
+        name: [stored[name].conditions[protocol.name].get(key) for key in asdict(protocol)]
+        for name in finished
+    }
     for tracker in sorted(finished, key=lambda name: -len(finished[name])):
-        if shared.isdisjoint(finished[tracker]):
+        if kept and parameters[tracker] != parameters[kept[0]]:
+            which = " or ".join(asdict(protocol))
+            notes.append(f"Left out: {tracker}, which ran with another {which} than {kept[0]}.")
+        elif shared.isdisjoint(finished[tracker]):
             notes.append(f"Left out: {tracker}, which shares no sequence with the others.")
         else:
             shared &= finished[tracker].keys()
@@ -107,7 +124,7 @@ def select(
         for name in kept
         if any(finished[name][sequence] > repeats[name] for sequence in shared)
     ]
-    return Selection([name for name in wanted if name in shared], repeats, notes)
+    return Selection([name for name in wanted if name in shared], repeats, notes, finished)
 
 
 def _finished_repeats(

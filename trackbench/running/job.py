@@ -40,6 +40,10 @@ class Job:
     def seed(self) -> int:
         return self.tracker.first_seed + self.key.repeat
 
+    def frame_number(self, row: int) -> int:
+        """Counted from 1 within the sequence."""
+        return self.start.frame + 1 + (-row if self.start.backwards else row)
+
 
 def follow(
     job: Job, tracker: Tracker, sequence: Sequence, frames: Iterable[Frame]
@@ -53,5 +57,4 @@ def _exactly(frames: Iterable[Frame], job: Job) -> Iterator[Frame]:
         count += 1
         yield frame
     if count < job.length:
-        last, total = job.start.frame + count, job.start.frame + job.length
-        raise DataError(f"The video ends after frame {last} of {total}.")
+        raise DataError(f"The video ends after frame {job.frame_number(count - 1)}, too soon.")

@@ -78,7 +78,7 @@ class TrackerPlan:
                 RunKey(target.name, protocol.name, variant, repeat),
                 protocol,
                 start,
-                target.length - start.frame,
+                len(start.indices(target.length)),
                 target.origin,
                 target.truth_digest,
             )
@@ -104,6 +104,7 @@ class TrackerPlan:
         moved = [job.key.sequence for job, r in asked if r.truth_digest != job.truth_digest]
         if moved:
             changes.append(f"the ground truth changed for {listed(list(dict.fromkeys(moved)))}")
+        changes += [c for job, record in asked for c in self._other_conditions(record, job)]
         if changes:
             raise TrackbenchError(
                 f"{self.results.tracker_folder(self.setup.name)} holds results of "
@@ -127,5 +128,14 @@ class TrackerPlan:
         return run is not None and self._is_current(run.record, job)
 
     def _is_current(self, record: Record, job: Job) -> bool:
-        is_same = not self.provenance.changes_from(record.provenance)
+        changes = self.provenance.changes_from(record.provenance)
+        is_same = not changes and not self._other_conditions(record, job)
         return is_same and not record.failure and record.truth_digest == job.truth_digest
+
+    def _other_conditions(self, record: Record, job: Job) -> list[str]:
+        now = job.protocol.conditions(self.provenance.hardware, self.provenance.threads)
+        return [
+            f"{key} changed from {record.conditions.get(key)} to {value}"
+            for key, value in now.items()
+            if record.conditions.get(key) != value
+        ]

@@ -14,7 +14,7 @@ from trackbench.geometry import shifted
 from trackbench.io.files import digest, write_text
 from trackbench.loading.specs import Spec
 from trackbench.messages import console, counted, note, progress_bars
-from trackbench.protocols import DEFAULT, protocol_named
+from trackbench.protocols import DEFAULT, Protocol, protocol_named
 from trackbench.results.format import now
 from trackbench.results.run import Failure, Record, Run
 from trackbench.results.store import DatasetResults
@@ -27,6 +27,7 @@ from trackbench.running.supervisor import Description, Guards, Outcome
 @dataclass(frozen=True)
 class RunSettings:
     protocol: str = DEFAULT.name
+    fps: float | None = None
     seed: int = 0
     repeats: int = 1
     device: str = "auto"
@@ -68,14 +69,14 @@ def named_trackers(specs: list[str], names: list[str]) -> dict[str, str]:
 def run_trackers(
     results: DatasetResults, trackers: dict[str, str], sequences: list[str], settings: RunSettings
 ) -> RunSummary:
-    protocol = protocol_named(settings.protocol)
+    protocol = protocol_named(settings.protocol, fps=settings.fps)
     if results.dataset.rules.withheld and protocol.needs_truth:
         raise UsageError(
             f"{results.dataset.name} has only first boxes, too few for {protocol.name}."
         )
     targets, faults = survey(results.dataset, sequences, protocol)
     summary = RunSummary([target.name for target in targets], faults)
-    with closing(_executor(settings)) as executor:
+    with closing(_executor(settings, protocol)) as executor:
         plans, descriptions = [], {}
         for name, spec in trackers.items():
             setup = TrackerSetup(
@@ -99,10 +100,11 @@ def run_trackers(
     return summary
 
 
-def _executor(settings: RunSettings) -> Executor:
+def _executor(settings: RunSettings, protocol: Protocol) -> Executor:
     guards = Guards(settings.timeout, settings.memory_limit)
     if settings.cluster is None:
-        return LocalExecutor(settings.jobs, guards)
+        # Jobs side by side slow each other, which a timed protocol would score.
+        return LocalExecutor(settings.jobs or (1 if protocol.is_timed else None), guards)
     from trackbench.running.cluster import ClusterExecutor  # an optional extra
 
     return ClusterExecutor(settings.cluster, guards)
@@ -167,7 +169,7 @@ def _store(
     # A fault after the last frame still belongs to the run.
     rows = outcome.rows[: job.length - 1] if outcome.error else outcome.rows
     states, boxes, times, confidences = rows[:, 0], rows[:, 1:5], rows[:, 5], rows[:, 6]
-    failure = Failure(job.start.frame + len(rows) + 1, outcome.error) if outcome.error else None
+    failure = Failure(job.frame_number(len(rows)), outcome.error) if outcome.error else None
     editions = (dataset.stored_as, *dataset.shares_videos_with)
     record = Record(
         job.tracker.name,
@@ -178,6 +180,7 @@ def _store(
         now(),
         failure,
         seed=job.seed,
+        conditions=job.protocol.conditions(provenance.hardware, provenance.threads),
         seconds=float(np.nansum(times)),
         frame_size=outcome.frame_size,
         trained_on_sequence=any(

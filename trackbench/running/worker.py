@@ -76,7 +76,7 @@ class _Server:
             self.pipe.send(("no_data", str(error)))
             return
         tracker = self.load(job.tracker, job.seed)
-        frames = sequence.frames.stream(job.start.frame)
+        frames = job.start.frames(sequence.frames)
         frames = self.announcing_size(decoded_ahead(frames) if decode_ahead else frames)
         for row in follow(job, tracker, sequence, frames):
             if os.write(self.journal, ROW.pack(*row)) < ROW.size:

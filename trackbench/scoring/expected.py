@@ -11,6 +11,7 @@ Lengths = tuple[int, int]
 
 def fitting_lengths(fixed: Lengths | None, lengths: list[int]) -> Lengths:
     """The benchmark's range, cut to the longest run; else the middle half of the lengths."""
+    lengths = lengths or [0]
     if fixed and max(lengths) >= fixed[0]:
         return fixed[0], int(min(fixed[1], max(lengths)))
     low, high = (max(int(length), 2) for length in np.percentile(lengths, (25, 75)))

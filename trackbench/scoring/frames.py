@@ -1,14 +1,30 @@
 """A run beside its ground truth, frame by frame, under a benchmark's rules."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trackbench.datasets import Rules, Sequence
-from trackbench.geometry import Flags, Floats, Size, centre_offset, moved_inside, overlap
+from trackbench.geometry import (
+    Flags,
+    Floats,
+    Size,
+    centre_offset,
+    has_area,
+    moved_inside,
+    overlap,
+    padded,
+)
+from trackbench.scoring.regions import region_overlaps
+
+OFF_TARGET = 0.1
+"""At this overlap or less, a tracker has lost the target whether it knows it or not."""
+WHOLE = slice(None)
 
 States = NDArray[np.int8]
 
@@ -35,63 +51,128 @@ class FrameErrors(NamedTuple):
     """The frames in the denominator."""
     measured: Flags
     """The frames that have a true box to measure against."""
+    any_overlap: Floats
+    """Also with a true box that the rules hold invalid, as OTB's do one at the image's edge."""
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredRun:
     """What a measure is given. Each array has one entry a frame, in the order tracked."""
 
+    sequence: Sequence
+    span: slice
+    """The run's frames within the sequence's arrays."""
+    boxes: Floats
+    """In the dataset's convention, and NaN after a crash."""
     errors: FrameErrors
     states: States
     """Shorter than the rest where the tracker crashed."""
+    times: Floats
+    confidences: Floats
     among: Flags
     """The frames asked for: all, or those of one attribute."""
-    seconds: float = 0.0
+    seconds: float
     """The tracker's total time, or 0 where it is not known."""
-    timed_frames: int = 0
+    thresholds: Callable[[], Floats]
+    """Rising confidences, the same for all of this tracker's runs."""
 
-    @property
+    @cached_property
     def counted(self) -> Flags:
+        """The frames that the benchmark's rules score."""
         return self.errors.counted & self.among
 
     @property
     def crashed(self) -> bool:
         return len(self.states) < len(self.among)
 
+    @cached_property
+    def reached(self) -> Flags:
+        return np.arange(len(self.among)) < len(self.states)
+
+    @cached_property
+    def given(self) -> Flags:
+        """The frame whose box the run started from."""
+        return np.arange(len(self.among)) == int(self.sequence.can_start[self.span].argmax())
+
+    @cached_property
+    def reported(self) -> Flags:
+        """The frames in which the tracker gave a box, and did not say "lost"."""
+        reported = has_area(self.boxes)
+        reported[: len(self.states)] &= self.states != State.LOST
+        return reported
+
+    @property
+    def visible(self) -> Flags:
+        return self.sequence.annotated[self.span]
+
+    @cached_property
+    def absent(self) -> Flags:
+        absent = self.sequence.absent
+        return np.zeros(len(self.among), bool) if absent is None else absent[self.span]
+
+    @cached_property
+    def visible_overlap(self) -> Floats:
+        return np.where(self.visible, self.errors.any_overlap, 0.0)
+
+    @cached_property
+    def on_target(self) -> Flags:
+        return self.reported & (self.visible_overlap > OFF_TARGET)
+
 
 def frame_errors(
-    boxes: Floats, sequence: Sequence, rules: Rules, *, start: int = 0, size: Size | None = None
+    boxes: Floats,
+    sequence: Sequence,
+    rules: Rules,
+    *,
+    span: slice = WHOLE,
+    size: Size | None = None,
+    polygons: Floats | None = None,
 ) -> FrameErrors:
     """`boxes` are in the dataset's convention. Frames past their end, after a crash, are misses."""
-    truth = sequence.ground_truth[start:]
-    measured = rules.valid_frames(sequence)[start:]
+    truth = sequence.ground_truth[span]
+    measured = rules.valid_frames(sequence)[span]
     reached = np.arange(len(truth)) < len(boxes)
-    found = np.full_like(truth, np.nan)
-    found[reached] = boxes
-    first = int(sequence.can_start[start:].argmax())
-    is_given = rules.first_frame == "truth" and reached[first]
-    if is_given:
+    found = padded(boxes, len(truth))
+    first = int(sequence.can_start[span].argmax())
+    is_perfect = rules.first_frame == "truth" and reached[first]
+    if is_perfect:
         found[first] = truth[first]
 
     size = sequence.frame_size or size
     if rules.clip_boxes and size is not None:
         overlaps = overlap(moved_inside(found, size), moved_inside(truth, size))
     else:
-        overlaps = sequence.overlaps(found, start, size)
-    if is_given and sequence.polygons is not None:
-        overlaps[first] = 1.0  # no upright box equals a rotated region
+        regions = None if polygons is None else padded(polygons, len(truth))
+        overlaps = region_overlaps(found, sequence, span, size, regions)
+    if is_perfect and (sequence.polygons is not None or sequence.counts_pixels):
+        overlaps[first] = 1.0  # no upright box equals a rotated region or a mask
     offset = centre_offset(found, truth)
     with np.errstate(invalid="ignore", divide="ignore"):
-        distance = np.sqrt((offset**2).sum(axis=1))
-        relative = np.sqrt(((offset / truth[:, 2:]) ** 2).sum(axis=1))
+        distance, relative = _lengths(offset), _lengths(offset / truth[:, 2:])
 
-    counted = measured.copy()
-    if rules.unannotated == "otb":
-        counted[:] = True
-        hidden = np.zeros_like(reached) if sequence.absent is None else sequence.absent[start:]
-        overlaps[~measured] = 0.0
+    if rules.unannotated != "skip":
+        passes = reached
+        if rules.unannotated == "lasot" and sequence.absent is not None:
+            passes = reached & ~sequence.absent[span]
         for errors in (distance, relative):
-            errors[~measured] = np.where(reached & ~hidden, 0.0, np.nan)[~measured]
+            errors[~measured] = np.where(passes[~measured], 0.0, np.nan)
+    counted = scored_frames(sequence, rules, span)
+    ruled = np.where(measured, overlaps, 0.0)
+    return FrameErrors(ruled, distance, relative, counted, measured, overlaps)
+
+
+def scored_frames(sequence: Sequence, rules: Rules, span: slice = WHOLE) -> Flags:
+    scored = rules.valid_frames(sequence)[span] | (rules.unannotated != "skip")
     if rules.first_frame == "skip":
-        counted[0] = False
-    return FrameErrors(overlaps, distance, relative, counted, measured)
+        scored[sequence.can_start[span].argmax()] = False
+    return scored
+
+
+def spans(flags: Flags) -> list[tuple[int, int]]:
+    """The first index and the length of each stretch of True."""
+    edges = np.flatnonzero(np.diff(np.concatenate([[0], flags, [0]]))).reshape(-1, 2)
+    return [(start, stop - start) for start, stop in edges.tolist()]
+
+
+def _lengths(vectors: Floats) -> Floats:
+    return np.asarray(np.sqrt(vectors[:, 0] ** 2 + vectors[:, 1] ** 2))

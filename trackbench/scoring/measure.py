@@ -50,6 +50,9 @@ class Measure:
     pooled: bool = False
     """Always score the sum over all sequences. Else the benchmark's rules say whether to do that,
     or to score each sequence and take the mean."""
+    weigh: OfCounts | None = None
+    """Where sequences weigh in a way of the measure's own: from a sequence's counts to those that
+    are pooled."""
     higher_is_better: bool = True
     decimals: int = 3
     curve: Curve | None = None

@@ -1,4 +1,4 @@
-"""The measures of a run that is never restarted, those of speed, and other packages'."""
+"""The measures of a run that is never restarted, and other packages'."""
 
 from functools import cache, partial
 from importlib.metadata import entry_points
@@ -43,6 +43,11 @@ def _summed_distance(run: ScoredRun) -> tuple[float, float, float]:
     measured = run.counted & run.errors.measured
     summed = np.nan if run.crashed else run.errors.distance[measured].sum()
     return summed, measured.sum(), run.counted.sum()
+
+
+def _held(run: ScoredRun) -> tuple[float, float]:
+    visible = run.visible & run.among & ~run.given
+    return (run.on_target & visible).sum(), visible.sum()
 
 
 def _shares(points: int, counts: Floats) -> Floats:
@@ -96,6 +101,13 @@ ONE_PASS = (
         partial(_share_at, 20),
         curve=_NORMALISED,
     ),
+    Measure(
+        "norm_precision_auc",
+        "Norm. precision AUC",
+        _relative_distances,
+        partial(_mean_share, 51),
+        curve=_NORMALISED,
+    ),
     Measure("mean_distance", "Distance px", _summed_distance, higher_is_better=False, decimals=1),
     Measure(
         "mean_distance_valid",
@@ -108,8 +120,8 @@ ONE_PASS = (
     Measure("ao", "AO", _overlaps, partial(_share_at, 21), curve=_SUCCESS),
     Measure("sr_50", "SR 0.5", _overlaps, partial(_share_at, 10)),
     Measure("sr_75", "SR 0.75", _overlaps, partial(_share_at, 15)),
+    Measure("held", "Held", _held),
 )
-FPS = Measure("fps", "fps", lambda run: (run.timed_frames, run.seconds), pooled=True, decimals=1)
 
 
 @cache

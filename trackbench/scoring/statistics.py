@@ -1,4 +1,4 @@
-"""Intervals and paired tests. The sequence is the unit: its frames are not independent."""
+"""Intervals and paired tests. The video is the unit: its frames and targets are not independent."""
 
 import math
 from dataclasses import dataclass
@@ -14,9 +14,12 @@ from trackbench.scoring.measure import OfCounts, divided, first_over_last
 
 LEVEL = 0.95
 FEWEST_SEQUENCES = 6
-"""With fewer, no interval is given and no difference is tested."""
+"""From as many videos. With fewer, no interval is given and no difference is tested."""
 _RESAMPLES = 2000
 _BATCH = 100
+
+
+Videos = NDArray[np.intp] | None
 
 
 class Interval(NamedTuple):
@@ -31,17 +34,26 @@ class Score:
     counts: Floats
     """Sequences x repeats x counts."""
     of_counts: OfCounts
+    videos: Videos = None
+    """A number for each sequence, the same for the targets of one video."""
 
     @classmethod
-    def mean_of(cls, values: Floats, has_data: Flags | None = None) -> "Score":
+    def mean_of(
+        cls, values: Floats, has_data: Flags | None = None, videos: Videos = None
+    ) -> "Score":
         """The mean of sequences x repeats values, or of as many curves."""
         weights = np.ones(values.shape[:2]) if has_data is None else has_data.astype(float)
         points = np.where(weights[..., None] > 0, values.reshape(*weights.shape, -1), 0.0)
         counts = np.concatenate([points, weights[..., None]], axis=-1)
-        return cls(counts, first_over_last if values.ndim == 2 else _points_over_last)
+        return cls(counts, first_over_last if values.ndim == 2 else _points_over_last, videos)
 
     def __len__(self) -> int:
         return len(self.counts)
+
+    @property
+    def units(self) -> int:
+        """How many independent videos it rests on."""
+        return len(self._by_video)
 
     def value(self) -> float:
         return float(self.curve())
@@ -60,27 +72,38 @@ class Score:
         return float(self.by_repeat().std(ddof=1)) if self.counts.shape[1] > 1 else math.nan
 
     def interval(self) -> Interval | None:
-        return _interval(self.resampled(), len(self)) if len(self) >= FEWEST_SEQUENCES else None
+        return _interval(self.resampled(), self.units) if self.units >= FEWEST_SEQUENCES else None
 
     def band(self) -> Floats | None:
         """The low and the high end of the interval at each point of the curve."""
-        if len(self) < FEWEST_SEQUENCES:
+        if self.units < FEWEST_SEQUENCES:
             return None
-        return np.asarray(np.quantile(self.resampled(), _quantiles(len(self)), axis=0))
+        return np.asarray(np.quantile(self.resampled(), _quantiles(self.units), axis=0))
 
     def resampled(self, stream: int = 0) -> Floats:
         """The score in each bootstrap sample. Every stream draws the same sequences."""
-        sequences, repeats, _ = self.counts.shape
-        runs = self.counts.reshape(sequences * repeats, -1) / repeats
+        sequences, repeats, _ = self._by_video.shape
+        runs = self._by_video.reshape(sequences * repeats, -1) / repeats
         batches = _bootstrap_weights(sequences, repeats, stream)
         return np.concatenate([self.of_counts(batch @ runs) for batch in batches])
 
     def pseudo_values(self) -> Floats:
-        """Each sequence's part in the score, by the jackknife. For a mean, its own score."""
-        count, counts = len(self), self._by_sequence
+        """Each video's part in the score, by the jackknife. For a mean, its own score."""
+        count, counts = self.units, self._by_video.mean(axis=1)
         # Scaled up to the whole, so that a total is treated as a ratio is.
         without = self.of_counts((counts.sum(axis=0) - counts) * count / (count - 1))
-        return count * self.value() - (count - 1) * without
+        return np.asarray(
+            count * self.value() - (count - 1) * np.nan_to_num(without, nan=self.value())
+        )
+
+    @cached_property
+    def _by_video(self) -> Floats:
+        if self.videos is None or len(set(self.videos.tolist())) == len(self):
+            return self.counts
+        videos = np.unique(self.videos, return_inverse=True)[1]
+        sums = np.zeros((videos.max() + 1, *self.counts.shape[1:]))
+        np.add.at(sums, videos, self.counts)
+        return sums
 
     @cached_property
     def _by_sequence(self) -> Floats:
@@ -135,7 +158,7 @@ class Difference(NamedTuple):
 def paired_difference(a: Score, b: Score) -> Difference:
     """`a` minus `b`, over the same sequences in the same order."""
     value = a.value() - b.value()
-    if len(a) < FEWEST_SEQUENCES or math.isnan(value):
+    if a.units < FEWEST_SEQUENCES or math.isnan(value):
         return Difference(value, None, math.nan)
     gaps = a.pseudo_values() - b.pseudo_values()
     if np.ptp(gaps) < 1e-9:
@@ -144,7 +167,7 @@ def paired_difference(a: Score, b: Score) -> Difference:
         # A paired t-test. Importing scipy.stats for it would take longer than all the scoring.
         t = gaps.mean() / gaps.std(ddof=1) * math.sqrt(len(gaps))
         p_value = float(2 * stdtr(len(gaps) - 1, -abs(t)))
-    return Difference(value, _interval(a.resampled() - b.resampled(1), len(a)), p_value)
+    return Difference(value, _interval(a.resampled() - b.resampled(1), a.units), p_value)
 
 
 def holm(p_values: Floats) -> Floats:

@@ -1,13 +1,17 @@
 """Scoring and comparing stored results."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.finding import Query, compare_stored, find_evaluations
+from trackbench.evaluation.gates import Gates, Verdict
 from trackbench.reporting.rows import columns_of, score_rows
+from trackbench.results.selection import match_tracker, resolve_tracker
+from trackbench.results.store import Results
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,6 +48,27 @@ def compare(
 ) -> Comparison:
     """Whether stored tracker `a` is better than `b`: see `.verdict` and `.sentence`."""
     return compare_stored(query_of(dataset, (a, b), sequences, protocol, data, results), measure)
+
+
+def gated(
+    query: Query, floors: Iterable[str], baseline: str | None, max_drop: float | None
+) -> tuple[list[Evaluation], list[Verdict]]:
+    """The query's scores, with the baseline's beside them, and what the gates say of them."""
+    shown = replace(query, trackers=(*query.trackers, baseline)) if baseline else query
+    evaluations = find_evaluations(shown if query.trackers else query)
+    names = list(dict.fromkeys(name for each in evaluations for name in each.entrants))
+    if baseline:
+        resolve_tracker(baseline, names)
+    gates = Gates.parse(floors, baseline, max_drop, names)
+    only = [match_tracker(spelling, names) or spelling for spelling in query.trackers]
+    if not (query.datasets and (gates.floors or baseline)):
+        return evaluations, gates.judge(evaluations, only)
+    # A dataset that the command names must not pass for want of results.
+    verdicts = []
+    for name in query.datasets:
+        dataset = Results(query.results).dataset(name, query.data).dataset
+        verdicts += gates.judge([e for e in evaluations if e.dataset.spec == dataset.spec], only)
+    return evaluations, verdicts
 
 
 def as_list(names: Names) -> list[str]:

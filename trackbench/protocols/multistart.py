@@ -1,0 +1,106 @@
+"""VOT's protocol since 2020: runs from anchors, forwards and backwards, with no resets."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+
+from trackbench.datasets import Rules, Sequence
+from trackbench.geometry import Flags, Floats
+from trackbench.protocols.base import Protocol, Scoresheet, Start
+from trackbench.scoring.expected import Lengths, expected_overlap, fitting_lengths
+from trackbench.scoring.frames import OFF_TARGET, ScoredRun, spans
+from trackbench.scoring.measure import Measure, divided
+from trackbench.scoring.speed import SPEED
+
+ANCHOR_SPACING = 50
+GRACE = 10
+"""This many frames in a row off the target are a failure."""
+
+
+class MultiStart(Protocol):
+    name = "multistart"
+    title = "runs from anchors, forwards and backwards"
+    most_runs = 1000
+
+    def starts(self, sequence: Sequence, rules: Rules) -> list[Start]:
+        anchors = self._even_anchors(sequence) if sequence.anchors is None else sequence.anchors
+        frames = np.flatnonzero(np.nan_to_num(anchors))[: self.most_runs].tolist()
+        return [Start(frame, backwards=bool(anchors[frame] < 0)) for frame in frames]
+
+    def scoresheet(self, rules: Rules, sequences: Iterable[Sequence]) -> Scoresheet:
+        run_lengths = [
+            _labelled(sequence, rules)[start.span].sum() - 1
+            for sequence in sequences
+            for start in self.starts(sequence, rules)
+        ]
+        lengths = fitting_lengths(rules.eao_lengths, run_lengths)
+        eao = expected_overlap(partial(_overlap_by_length, lengths), lengths)
+        return Scoresheet(
+            [eao, ACCURACY, ROBUSTNESS, HELD, *SPEED],
+            leading=["eao", "accuracy", "robustness"],
+            shown=[measure.name for measure in SPEED],
+            plotted=["eao"],
+            notes=(
+                "EAO is over run lengths {} to {}. Higher robustness is better.".format(*lengths),
+            ),
+        )
+
+    def _even_anchors(self, sequence: Sequence) -> Floats:
+        """On the nearest frames with a box. Each points to the further end, as VOT's do."""
+        usable, length = np.flatnonzero(sequence.can_start), len(sequence)
+        steps = min(max(round(length / ANCHOR_SPACING), 1), self.most_runs - 1)
+        anchors = np.zeros(length)
+        for place in np.linspace(usable[0], usable[-1], steps + 1):
+            frame = usable[np.abs(usable - place).argmin()]
+            anchors[frame] = 1 if frame - usable[0] <= usable[-1] - frame else -1
+        return anchors
+
+
+def _labelled(sequence: Sequence, rules: Rules) -> Flags:
+    valid = rules.valid_frames(sequence)
+    return valid if sequence.absent is None else valid | sequence.absent
+
+
+def _until_failure(run: ScoredRun) -> tuple[Flags, Floats, int]:
+    """The labelled frames, their overlaps, and how many of them come before the failure."""
+    labelled = run.errors.measured | run.absent | run.given
+    # The toolkit stores a code in the place of the first box, and scores it as no overlap.
+    overlaps = np.where(run.errors.measured & ~run.given, run.errors.overlap, 0.0)[labelled]
+    is_off = (overlaps <= OFF_TARGET) & ~run.absent[labelled]
+    failures = [start for start, length in spans(is_off) if length >= GRACE]
+    return labelled, overlaps, min([*failures, int(run.reached[labelled].sum())])
+
+
+def _accuracy(run: ScoredRun) -> tuple[float, float]:
+    labelled, overlaps, progress = _until_failure(run)
+    wanted = (run.among & (run.errors.counted | run.absent))[labelled][:progress]
+    return overlaps[:progress][wanted].sum(), wanted.sum()
+
+
+def _progress(run: ScoredRun) -> tuple[float, float, float, float]:
+    """The frames before the failure, the run's frames, the sequence's, and one run."""
+    labelled, _, progress = _until_failure(run)
+    among = run.among[labelled]
+    return among[:progress].sum(), among.sum(), len(run.sequence) * run.among.mean(), 1
+
+
+def _weighed_by_length(counts: Floats) -> Floats:
+    length = divided(counts[..., 2], counts[..., 3])
+    return np.nan_to_num(np.stack([divided(counts[..., 0], counts[..., 1]) * length, length], -1))
+
+
+def _overlap_by_length(lengths: Lengths, run: ScoredRun) -> Floats:
+    _, overlaps, progress = _until_failure(run)
+    wanted = np.arange(lengths[0], lengths[1] + 1)
+    sums = np.cumsum(np.where(np.arange(len(overlaps)) < progress, overlaps, 0.0))
+    is_inside = wanted < len(overlaps)
+    # Past its end only a failed run counts, and there the toolkit divides by one frame fewer.
+    means = sums[np.minimum(wanted, len(sums) - 1)] / np.where(is_inside, wanted, wanted - 1)
+    weights = run.among.mean() * (is_inside | (progress < len(overlaps)))
+    return np.concatenate([weights * means, weights])
+
+
+ACCURACY = Measure("accuracy", "Accuracy", _accuracy, pooled=True)
+ROBUSTNESS = Measure("robustness", "Robustness", _progress, weigh=_weighed_by_length)
+HELD = Measure("held", "Held", _progress, lambda counts: divided(counts[..., 0], counts[..., 1]))
