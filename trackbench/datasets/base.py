@@ -22,7 +22,7 @@ from trackbench.geometry import (
 )
 from trackbench.io.boxfiles import read_flags
 from trackbench.io.files import digest, list_folder
-from trackbench.io.frames import Frames, VideoFile
+from trackbench.io.frames import Frames, ImageFiles, VideoFile
 from trackbench.tracker import Frame
 
 
@@ -224,6 +224,10 @@ class Dataset(ABC):
         exact = {name: name for name in self.names}
         aliases = {alias: name for alias, name in self.aliases().items() if name in exact}
         return {plain_spelling(key): name for key, name in (aliases | exact).items()} | exact
+
+
+def no_frames() -> Frames:
+    return ImageFiles([])
 
 
 def plain_spelling(name: str) -> str:

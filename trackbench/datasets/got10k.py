@@ -52,4 +52,4 @@ class Got10k(Dataset):
         if size is None:
             raise TrackbenchError(f"{meta} lacks a line such as `resolution: (1280, 720)`.")
         frame_size = int(size[1]), int(size[2])
-        return Sequence(name, rows, find_frames, absent=~visible, frame_size=frame_size)
+        return Sequence(name, rows, find_frames, absent=~visible, rate=10, frame_size=frame_size)

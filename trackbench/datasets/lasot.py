@@ -52,7 +52,7 @@ class Lasot(Dataset):
                 raise TrackbenchError(f"{name} has {len(rows)} boxes but {len(flags)} in {file}.")
             absent |= flags[: len(rows)]
         find_frames = partial(image_folder, folder, name)
-        return Sequence(name, rows, find_frames, origin=1, absent=absent)
+        return Sequence(name, rows, find_frames, origin=1, absent=absent, rate=30)
 
     def _test_split(self) -> set[str]:
         listed = self.folder / "testing_set.txt"

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
+import numpy as np
+
 from trackbench.datasets.base import Dataset, Rules, Sequence, read_attributes
 from trackbench.io.boxfiles import read_boxes
 from trackbench.io.files import list_folder
@@ -85,6 +87,8 @@ class Uav123(Dataset):
             attributes=read_attributes(
                 self._annotations / "att" / f"{name}.txt", self.attribute_names
             ),
+            absent=np.isnan(rows).any(axis=1),
+            rate=30 / self._stride,
             first_number=first,
             video=video,
         )

@@ -1,22 +1,32 @@
-"""The short-term VOT challenges of 2013 to 2018 (Kristan and others)."""
+"""The VOT challenges of 2013 to 2022 (Kristan and others)."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
-from trackbench.datasets.base import Dataset, Rules, Sequence
+from trackbench.datasets.base import Dataset, Rules, Sequence, no_frames
+from trackbench.datasets.masks import EncodedMask, parse_masks
 from trackbench.errors import TrackbenchError
-from trackbench.geometry import Flags, Floats, corners_of, equal_area_boxes
-from trackbench.io.boxfiles import read_flags, read_rows
+from trackbench.geometry import Flags, Floats, Mask, corners_of, equal_area_boxes, has_area, padded
+from trackbench.io.boxfiles import read_boxes, read_flags, read_rows, read_text
 from trackbench.io.files import list_folder
 from trackbench.io.frames import Frames, image_paths, numbered_images
 
-_TOTALS = {"vot2013": 16, "vot2014": 25}
+_TOTALS = {"vot2013": 16, "vot2014": 25, "vot2022": 62}
+# EAO began in 2015. The two editions before it borrow that year's lengths.
+_EAO_LENGTHS_SINCE = {
+    "vot2013": (108, 371),
+    "vot2017": (100, 356),
+    "vot2019": (46, 291),
+    "vot2020": (115, 754),
+}
 _NAMES_IN_2013 = {"motion_change": "motion", "size_change": "size"}
-_SAME_NAMES = ("vot2015", "vot2016", "vot2017", "vot2018")
+_SAME_NAMES = tuple(f"vot{year}" for year in range(2015, 2023))
 
 
 class Vot(Dataset):
@@ -37,8 +47,7 @@ class Vot(Dataset):
     def __init__(self, name: str, data_root: Path) -> None:
         super().__init__(name, data_root)
         self.total = _TOTALS.get(name, 60)
-        # EAO began in 2015. The two editions before it borrow that year's lengths.
-        lengths = (100, 356) if name >= "vot2017" else (108, 371)
+        lengths = _EAO_LENGTHS_SINCE[max(since for since in _EAO_LENGTHS_SINCE if since <= name)]
         self.rules = Rules(repair_lost=False, eao_lengths=lengths)
         self.shares_videos_with = _SAME_NAMES if name in _SAME_NAMES else ()
 
@@ -48,16 +57,87 @@ class Vot(Dataset):
 
     def load(self, name: str) -> Sequence:
         folder = self.folder / name
-        boxes, polygons = regions_from(read_rows(folder / "groundtruth.txt", widths=(4, 8)))
-        flags = {key: _read_attribute(folder, key, len(boxes)) for key in self.attribute_names}
+        sequence = self._from_truth(name, folder / "groundtruth.txt")
+        flags = {key: _read_attribute(folder, key, len(sequence)) for key in self.attribute_names}
+        stated = _stated_numbers(folder / "sequence")
+        has_size = "width" in stated and "height" in stated
+        return replace(
+            sequence,
+            find_frames=partial(_find_frames, folder, len(sequence)),
+            attributes=frozenset(key for key, frames in flags.items() if frames.any()),
+            frame_attributes=flags,
+            rate=stated.get("fps"),
+            frame_size=(int(stated["width"]), int(stated["height"])) if has_size else None,
+        )
+
+    def _from_truth(self, name: str, path: Path) -> Sequence:
+        boxes, polygons = regions_from(read_rows(path, widths=(4, 8)))
+        return Sequence(name, boxes, no_frames, polygons=polygons)
+
+
+class VotThermal(Vot):
+    title = "VOT-TIR, thermal infrared"
+    attribute_names: ClassVar[Mapping[str, str]] = {
+        **{key: text for key, text in Vot.attribute_names.items() if key != "illum_change"},
+        "dynamics_change": "change of the sensor's range",
+    }
+
+    def __init__(self, name: str, data_root: Path) -> None:
+        super().__init__(name, data_root)
+        self.total = 25
+        self.rules = Rules(repair_lost=False, eao_lengths=(223, 509))
+
+
+class VotLongTerm(Vot):
+    title = "VOT challenge, long-term"
+    attribute_names: ClassVar[Mapping[str, str]] = {}
+
+    def __init__(self, name: str, data_root: Path) -> None:
+        super().__init__(name, data_root)
+        self.total = 35
+        self.rules = Rules(repair_lost=False, measures=("f_score", "lt_precision", "lt_recall"))
+
+    def _from_truth(self, name: str, path: Path) -> Sequence:
+        sequence = super()._from_truth(name, path)
+        return replace(sequence, absent=~has_area(sequence.ground_truth))
+
+
+class VotAnchored(Vot):
+    """The editions since 2020, with anchors, and masks in all but 2022's box edition."""
+
+    def _from_truth(self, name: str, path: Path) -> Sequence:
+        text = read_text(path)
+        masks = parse_masks(text, path) if re.search(r"^m-?\d", text, re.MULTILINE) else []
+        boxes = np.array([mask.box() for mask in masks], float) if masks else read_boxes(path)
         return Sequence(
             name,
             boxes,
-            partial(_find_frames, folder, len(boxes)),
-            attributes=frozenset(key for key, frames in flags.items() if frames.any()),
-            frame_attributes=flags,
-            polygons=polygons,
+            no_frames,
+            absent=~has_area(boxes),
+            read_mask=partial(_decoded, masks) if masks else None,
+            counts_pixels=True,
+            anchors=_read_anchors(path.with_name("anchor.value"), len(boxes)),
         )
+
+
+def _decoded(masks: list[EncodedMask], index: int) -> Mask:
+    return masks[index].decoded()
+
+
+def _read_anchors(path: Path, length: int) -> Floats | None:
+    if not path.is_file():
+        return None
+    anchors = read_rows(path, widths=(1,))[:, 0]
+    if len(anchors) > length:
+        raise TrackbenchError(f"{path} has {len(anchors)} rows for {length} frames.")
+    return np.nan_to_num(padded(anchors, length))
+
+
+def _stated_numbers(path: Path) -> dict[str, float]:
+    """The positive numbers among a `sequence` file's `key=value` lines."""
+    text = read_text(path) if path.is_file() else ""
+    pairs = re.findall(r"^(\w+) *= *(\d+\.?\d*) *$", text, re.MULTILINE)
+    return {key: float(value) for key, value in pairs if float(value)}
 
 
 def regions_from(rows: Floats) -> tuple[Floats, Floats]:
