@@ -1,10 +1,24 @@
+import re
+
 import numpy as np
 import pytest
-from scenes import fake, square_boxes, write_boxes, write_frames, write_scenes
+from scenes import (
+    cli,
+    csv_rows,
+    fake,
+    square_boxes,
+    write_boxes,
+    write_frames,
+    write_scenes,
+    write_video,
+)
 
 import trackbench
 from trackbench import Box, Rules, Sequence
-from trackbench.protocols import sre, tre
+from trackbench.protocols import PROTOCOLS, sre, tre
+from trackbench.protocols.loop import Row
+from trackbench.protocols.realtime import on_the_clock
+from trackbench.scoring.frames import State
 
 
 def test_tre_starts_spread_over_the_frames_that_leave_20():
@@ -79,3 +93,68 @@ def test_reset_restarts_five_frames_after_a_failure(tmp_path):
     assert table.failures["still", "ALL"] == 2
     assert table.failures["still", "occlusion"] == 1
     assert table.loc["exact", "ALL"][["eao", "accuracy", "failures"]].tolist() == [1, 1, 0]
+
+
+def on_a_clock(seconds):
+    """At 10 fps, from each answer's time: the frame whose box each row has, and those dropped."""
+    frames, times = iter(range(8)), iter(seconds)
+    answers = (
+        Row(State.TRACKED if frame else State.STARTED, frame, 0, 1, 1, next(times))
+        for frame in frames
+    )
+    rows = list(on_the_clock(answers, frames, 10))
+    return [row.x for row in rows], [i for i, row in enumerate(rows) if np.isnan(row.seconds)]
+
+
+def test_a_tracker_that_keeps_up_misses_nothing():
+    assert on_a_clock([0.09] * 8) == (list(range(8)), [])
+
+
+def test_a_late_tracker_is_scored_on_its_last_answer_and_then_takes_the_newest_frame():
+    # Frame 1's answer is ready at 3.6 frames, frame 3's at 6.2, and frame 6's after the end.
+    assert on_a_clock([0.01] + [0.26] * 3) == ([0, 0, 0, 1, 1, 1, 3, 3], [2, 4, 5, 7])
+
+
+def test_frames_do_not_wait_for_a_slow_start():
+    assert on_a_clock([0.35] + [0.01] * 5) == ([0, 0, 0, 3, 4, 5, 6, 7], [1, 2])
+
+
+def test_realtime_runs_belong_to_their_rate_and_their_hardware(scenes):
+    command = ["run", "--tracker", fake("Exact"), "--name", "exact", "--dataset", scenes]
+    command += ["--sequence", "a", "--protocol", "realtime", "--format", "csv"]
+    (patient,) = csv_rows(cli(*command, "--fps", 0.001).stdout).values()
+    assert (float(patient["dropped"]), float(patient["pascal"])) == (0, 1)
+    assert "fps changed from 0.001" in cli(*command, "--fps", 1e9, status=1).stderr
+    (rushed,) = csv_rows(cli(*command, "--fps", 1e9, "--overwrite").stdout).values()
+    assert float(rushed["dropped"]) == pytest.approx(11 / 12, abs=1e-6)
+    assert float(rushed["pascal"]) == pytest.approx(3 / 11, abs=1e-6)
+    record = scenes.parent / "results/scenes/exact/realtime/a_001.json"
+    record.write_text(re.sub(r'"hardware": "[^"]*"', '"hardware": "Z80"', record.read_text()))
+    assert "hardware changed from Z80" in cli(*command, "--fps", 1e9, status=1).stderr
+    assert "takes no fps" in cli(*command[:7], "--fps", 30, status=2).stderr
+
+
+def test_even_anchors_lie_on_boxes_and_point_to_the_further_end():
+    boxes = square_boxes(151)
+    boxes[45:53] = np.nan
+    starts = PROTOCOLS["multistart"].starts(Sequence("walk", boxes, None), Rules())
+    assert [(s.frame, s.backwards) for s in starts] == [(0, 0), (53, 0), (100, 1), (150, 1)]
+
+
+def test_multistart_runs_both_ways_through_a_video(tmp_path):
+    boxes = square_boxes(30)
+    write_boxes(tmp_path / "clips/walk.txt", boxes)
+    write_video(tmp_path / "clips/walk.avi", boxes)
+    table = trackbench.run(
+        [fake("Still"), fake("Exact")],
+        tmp_path / "clips",
+        names=["still", "exact"],
+        protocol="multistart",
+        results=tmp_path / "results",
+        jobs=1,
+    ).set_index("tracker")
+    back = np.loadtxt(tmp_path / "results/clips/exact/multistart/walk_002.txt", delimiter=",")
+    np.testing.assert_equal(back, boxes[::-1])
+    assert table.loc["exact", ["eao", "accuracy", "robustness", "rank"]].tolist() == [1, 1, 1, 1]
+    # Either way, a still box overlaps by 0.1 or less from the eighth frame after its start.
+    assert table.robustness["still"] == pytest.approx(8 / 30)

@@ -20,13 +20,15 @@ BOX = [10, 10, 10, 10]
 HALF = [10, 10, 10, 5]  # overlap 1/2, centre 2.5 px off
 FAR = [100, 10, 10, 10]
 NAN = [np.nan] * 4
-MEASURES = {
-    measure.name: measure
-    for protocol in ("reset", "ope")
-    for measure in PROTOCOLS[protocol]
-    .scoresheet(Rules(eao_lengths=(3, 5)), [Sequence("scene", np.array([BOX] * 9), None)])
-    .measures
-}
+
+
+def measures_of(protocol):
+    sequences = [Sequence("scene", np.array([BOX] * 30), None)]
+    sheet = PROTOCOLS[protocol].scoresheet(Rules(eao_lengths=(3, 5)), sequences)
+    return {measure.name: measure for measure in sheet.measures}
+
+
+MEASURES = measures_of("reset") | measures_of("ope")
 
 
 def scored(boxes, truth, rules, *, states=None, confidences=(), times=(), **fields):
@@ -49,9 +51,9 @@ def scored(boxes, truth, rules, *, states=None, confidences=(), times=(), **fiel
     )
 
 
-def value(measure, runs):
+def value(measure, runs, among=MEASURES):
     """Of the runs' pooled frames."""
-    measure = MEASURES[measure]
+    measure = among[measure]
     counts = np.array([measure.count(run) for run in runs], dtype=float)
     return float(measure.score((measure.weigh(counts) if measure.weigh else counts).sum(axis=0)))
 
@@ -249,3 +251,30 @@ def test_latency_is_of_the_frames_after_the_start():
     assert value("latency_p95", [run]) == pytest.approx(50, rel=0.012)
     assert value("latency_max", [run]) == pytest.approx(400, rel=0.012)
     assert np.isnan(value("latency_p95", [scored([BOX] * 2, [BOX] * 2, OTB)]))
+
+
+def multistart_score(measure, *runs):
+    """1, h and 0 have those overlaps; - hides the target. Each run is of a sequence of its own."""
+    scored_runs = [
+        scored(
+            [{"1": BOX, "h": HALF}.get(code, FAR) for code in "1" + codes],
+            [NAN if code == "-" else BOX for code in "1" + codes],
+            Rules(),
+            absent=np.array([code == "-" for code in "1" + codes]),
+        )
+        for codes in runs
+    ]
+    return value(measure, scored_runs, measures_of("multistart"))
+
+
+def test_a_multistart_run_fails_at_the_first_of_ten_misses_in_a_row():
+    assert multistart_score("robustness", "1h" + "0" * 9 + "1") == 1
+    assert multistart_score("robustness", "1h" + "0" * 10 + "1") == 3 / 14
+    assert multistart_score("robustness", "1h" + "0" * 5 + "-" + "0" * 5) == 1
+    assert multistart_score("accuracy", "1h" + "0" * 10 + "1") == (0 + 1 + 1 / 2) / 3
+    assert multistart_score("robustness", "1h" + "0" * 10 + "1", "111") == (3 + 4) / 18
+
+
+def test_multistart_eao_keeps_a_failed_run_and_drops_an_ended_one():
+    expected = ((1.5 / 3 + 1) / 2 + 1.5 / 4 + 1.5 / 5) / 3
+    assert multistart_score("eao", "1h" + "0" * 10 + "1", "111") == pytest.approx(expected)

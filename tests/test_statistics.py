@@ -105,14 +105,6 @@ def test_an_interval_does_not_depend_on_the_order_of_the_sequences(rivals):
     assert cli(*as_csv, *backwards).stdout == cli(*as_csv).stdout
 
 
-def test_gates(rivals):
-    cli("score", *rivals, "--fail-under", "0.3", "--fail-under", "good=0.8")
-    assert "poor is under 0.8" in cli("score", *rivals, "--fail-under", "0.8", status=1).stderr
-    cli("score", *rivals, "--fail-under", "god=0.8", status=2)
-    cli("score", *rivals, "--baseline", "good", "--tracker", "twin")
-    assert "poor is worse than good" in cli("score", *rivals, "--baseline", "good", status=1).stderr
-
-
 def test_repeats_average_seeds_and_a_deterministic_tracker_runs_once(scenes):
     trackers = [
         "--tracker",
@@ -140,3 +132,20 @@ def test_repeats_average_seeds_and_a_deterministic_tracker_runs_once(scenes):
     )
     assert (scenes.parent / "results/scenes/noisy/ope/a_002.txt").is_file()
     assert rows["exact", "ALL"]["repeats"] == "1"
+
+
+def test_the_targets_of_one_video_are_one_unit():
+    scores = np.random.default_rng(3).beta(3, 2, (8, 1))
+    once = Score.mean_of(scores)
+    tenfold = Score.mean_of(scores.repeat(10, axis=0), videos=np.arange(80) // 10)
+    assert tenfold.interval() == pytest.approx(once.interval())
+    assert tenfold.pseudo_values() == pytest.approx(scores.ravel())
+    assert Score.mean_of(scores, videos=np.arange(8) // 2).interval() is None
+
+
+def test_a_total_is_tested_as_its_mean_is():
+    a, b = np.random.default_rng(4).poisson((3, 2), (12, 2)).T.astype(float)
+    totals = (Score(each.reshape(-1, 1, 1), lambda counts: counts[..., 0]) for each in (a, b))
+    difference = paired_difference(*totals)
+    assert difference.value == a.sum() - b.sum()
+    assert difference.p_value == pytest.approx(stats.ttest_rel(a, b).pvalue)

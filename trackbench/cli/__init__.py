@@ -1,41 +1,13 @@
 """The command line. Each command parses, calls and prints, and imports only what it needs."""
 
-import signal
-from typing import Any
-
 import click
 
 from trackbench.cli import exchange, listing, run, score, show, track, train
-from trackbench.errors import TrackbenchError, UsageError
-
-
-class _WrongCall(click.ClickException):
-    exit_code = 2
-
-
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-    def invoke(self, ctx: click.Context) -> Any:
-        # A batch system's request to stop is handled like Ctrl-C.
-        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        try:
-            return super().invoke(ctx)
-        except UsageError as error:
-            raise _WrongCall(str(error)) from error
-        except TrackbenchError as error:
-            raise click.ClickException(str(error)) from error
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise click.ClickException(str(error)) from error
-        finally:
-            signal.signal(signal.SIGTERM, previous)
+from trackbench.cli.group import Commands
 
 
 @click.group(
-    cls=_Commands,
+    cls=Commands,
     commands=[
         run.run,
         score.score,

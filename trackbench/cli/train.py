@@ -4,12 +4,13 @@ from importlib.metadata import entry_points
 
 import click
 
+from trackbench.cli.group import Commands
 from trackbench.errors import TrackbenchError
 
 _GROUP = "trackbench.trainers"
 
 
-class _Trainers(click.Group):
+class _Trainers(Commands):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(entry_points(group=_GROUP).names)
 

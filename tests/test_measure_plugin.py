@@ -1,0 +1,45 @@
+"""A measure from another package, found by its entry point."""
+
+import pytest
+from scenes import cli, csv_rows, import_shifted, write_scenes
+
+from trackbench.scoring.measures import installed_measures
+
+PACKAGE = """
+import numpy as np
+from trackbench import Measure
+
+def squares(run):
+    distances = run.errors.distance[run.counted]
+    return (distances**2).sum(), len(distances)
+
+RMS = Measure(
+    "rms", "RMS error", squares, lambda counts: np.sqrt(counts[..., 0] / counts[..., 1]),
+    pooled=True, higher_is_better=False,
+)
+"""
+
+
+@pytest.fixture
+def installed(tmp_path, monkeypatch):
+    info = tmp_path / "site/rms_measure-1.0.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text("Name: rms_measure\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[trackbench.measures]\nrms = rms_measure:RMS\n")
+    (info.parent / "rms_measure.py").write_text(PACKAGE)
+    monkeypatch.syspath_prepend(info.parent)
+    installed_measures.cache_clear()
+    yield
+    installed_measures.cache_clear()
+
+
+def test_it_has_a_column_an_interval_a_verdict_and_a_gate(installed, tmp_path):
+    dataset = write_scenes(tmp_path / "scenes", {f"s{n}": 5 for n in range(6)}, frames=False)
+    shifts = {"near": [0, 0, 0, 1, 1, 2], "far": [3, 4, 3, 4, 3, 4]}
+    where = ["--results", import_shifted(dataset, tmp_path / "results", shifts)]
+    rows = csv_rows(cli("score", *where, "--format", "csv").stdout)
+    assert float(rows["near", "ALL"]["rms"]) == 1
+    assert "RMS error" in cli("score", *where).stdout
+    said = cli("compare", "near", "far", "--measure", "rms", *where).stdout
+    assert "near is better than far" in said and "95% interval" in said
+    assert "far is over 2" in cli("score", *where, "--fail-under", "rms=2", status=1).stderr
