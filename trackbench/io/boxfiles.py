@@ -101,6 +101,19 @@ def read_flags(path: Path) -> Flags:
     return np.array(flags, dtype=bool)
 
 
+def holds_labels(path: Path) -> bool:
+    """Whether a file begins as a table of boxes does, and is not the CSV that `track` writes."""
+    if not path.is_file() or path.suffix.lower() not in (".txt", ".csv", ".tsv"):
+        return False
+    with path.open("rb") as file:
+        header, lines = _split_header(file.read(8192).decode("ascii", "ignore").replace("\0", ""))
+    if {"frame", "confidence", "lost"} <= set(header):
+        return False
+    return bool(_named_columns(header)) or any(
+        len(cells) >= 4 and all(map(_is_value, cells)) for _, cells in lines
+    )
+
+
 def format_rows(rows: Floats, separator: str = ",") -> str:
     """The shortest text that reads back to exactly these numbers."""
     line = separator.join(["%r"] * rows.shape[1]) + "\n"

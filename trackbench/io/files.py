@@ -4,14 +4,25 @@ import hashlib
 import os
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from trackbench.errors import TrackbenchError
+from trackbench.errors import DataError, TrackbenchError, UsageError
+from trackbench.io.boxfiles import holds_labels
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|%]|^[. ]|[. ]$')
 _LONGEST_NAME_BYTES = 180
+_SAMPLED_BYTES = 2 * 2**20
+_BLOCK_BYTES = 2**15
+
+IMAGE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".pnm", ".jp2"}
+)
+VIDEO_SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".ogv", ".mts"}
+)
+TABLE_SUFFIXES = (".txt", ".csv", ".tsv")
 
 
 def is_clutter(name: str) -> bool:
@@ -54,6 +65,75 @@ def digest(data: bytes) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def spread(length: int, count: int) -> list[int]:
+    """Up to `count` evenly spaced indices, with the first and the last among them."""
+    steps = max(min(count, length) - 1, 1)
+    return [step * (length - 1) // steps for step in range(min(count, length))]
+
+
+def sampled_digest(paths: list[Path]) -> str:
+    """Of every file's size and a sample of the bytes, but of no name or date.
+
+    Any edit changes a compressed file's size. Where sizes are all alike, every file is sampled.
+    """
+    try:
+        sizes = [path.stat().st_size for path in paths]
+        summary = hashlib.sha256(repr(sizes).encode())
+        fitting = max(_SAMPLED_BYTES // max([1, *sizes]), 3)
+        chosen = spread(len(paths), len(paths) if len(set(sizes)) == 1 else fitting)
+        for index in chosen:
+            blocks = -(-sizes[index] // _BLOCK_BYTES)
+            with paths[index].open("rb") as file:
+                for block in spread(blocks, max(_SAMPLED_BYTES // _BLOCK_BYTES // len(chosen), 3)):
+                    file.seek(block * _BLOCK_BYTES)
+                    summary.update(file.read(_BLOCK_BYTES))
+    except OSError as error:
+        raise DataError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    return summary.hexdigest()[:16]
+
+
+def check_output(output: Path, inputs: Iterable[Path], *, results: Path | None = None) -> None:
+    """Refuse an output that would replace an input or anyone's labels, or pass for a frame.
+
+    `inputs` are files, or folders such as a dataset's. `results` may lie inside one of them.
+    """
+    harm = _harm_of_writing(output, list(inputs), results)
+    if harm:
+        raise UsageError(f"{output} {harm}. Give the output another name or place.")
+
+
+def _harm_of_writing(output: Path, inputs: list[Path], results: Path | None) -> str | None:
+    if output.is_file() and any(path.is_file() and path.samefile(output) for path in inputs):
+        return "is an input"
+    folders = [path for path in inputs if _lies_in(output, path)]
+    if results and _lies_in(output, results):
+        folders = [path for path in folders if _lies_in(path, results)]
+        if not folders:
+            return None
+    suffix = output.suffix.lower()
+    if folders and suffix in IMAGE_SUFFIXES:
+        others = (path for path in list_folder(output.parent) if path.name != output.name)
+        if sum(path.suffix.lower() in IMAGE_SUFFIXES for path in others) > 1:
+            return f"would lie among the frames in {output.parent}"
+    if not output.is_file():
+        return None
+    if holds_labels(output):
+        return "holds boxes that trackbench did not write"
+    if suffix in VIDEO_SUFFIXES and any(
+        holds_labels(output.with_suffix(each)) for each in TABLE_SUFFIXES
+    ):
+        return "is a video with a box file beside it"
+    if folders and suffix not in (".html", ".pdf", ".svg", ".tex", ".md"):
+        return f"is a file of the input {folders[0]}"
+    return None
+
+
+def _lies_in(path: Path, folder: Path) -> bool:
+    """By its own name or through a link."""
+    places = (*Path(os.path.abspath(path)).parents, path.resolve(), *path.resolve().parents)  # noqa: PTH100
+    return folder.is_dir() and any(place.is_dir() and place.samefile(folder) for place in places)
 
 
 @contextmanager

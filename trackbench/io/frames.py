@@ -15,17 +15,13 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from trackbench.errors import TrackbenchError
+from trackbench.errors import DataError, TrackbenchError
 from trackbench.io import limits
-from trackbench.io.files import list_folder
+from trackbench.io.files import IMAGE_SUFFIXES as IMAGE_SUFFIXES
+from trackbench.io.files import VIDEO_SUFFIXES as VIDEO_SUFFIXES
+from trackbench.io.files import digest, list_folder, sampled_digest, spread
 from trackbench.tracker import Frame
 
-IMAGE_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".pnm", ".jp2"}
-)
-VIDEO_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".ogv", ".mts"}
-)
 _FRAME_FOLDERS = ("img", "imgs", "color", "images", "frames")
 _BACKWARD_BYTES = 256 * 2**20
 _NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
@@ -48,6 +44,18 @@ class Frames(ABC):
     def backwards(self, start: int) -> Iterator[Frame]:
         return (self.read(index) for index in range(start, -1, -1))
 
+    def time_of(self, index: int) -> float:
+        """Seconds since the first frame."""
+        return index / self.rate
+
+    def part(self, start: int, stop: int) -> "Frames":
+        raise NotImplementedError
+
+    def fingerprint(self) -> str:
+        """Changes when the frames are replaced, and not when they are moved or copied."""
+        samples = (self.read(index).tobytes() for index in spread(len(self), 3))
+        return digest(b"%d" % len(self) + b"".join(samples))
+
 
 class ImageFiles(Frames):
     def __init__(self, paths: list[Path]) -> None:
@@ -56,6 +64,12 @@ class ImageFiles(Frames):
 
     def __len__(self) -> int:
         return len(self.paths)
+
+    def part(self, start: int, stop: int) -> "ImageFiles":
+        return ImageFiles(self.paths[start:stop])
+
+    def fingerprint(self) -> str:
+        return sampled_digest(self.paths)
 
     def read(self, index: int) -> Frame:
         path = self.paths[index]
@@ -68,7 +82,7 @@ class ImageFiles(Frames):
         except (OSError, cv2.error):
             image = None
         if image is None:
-            raise TrackbenchError(f"{path} is damaged, or is not an image that can be read.")
+            raise DataError(f"{path} is damaged, or is not an image that can be read.")
         _check_pixels(path, image.shape[0] * image.shape[1])
         return cast(Frame, cv2.cvtColor(image, cv2.COLOR_BGR2RGB, dst=image))
 
@@ -93,13 +107,16 @@ class VideoFile(Frames):
     def __len__(self) -> int:
         return self._length
 
+    def fingerprint(self) -> str:
+        return sampled_digest([self.path])
+
     def read(self, index: int) -> Frame:
         if not 0 <= self._next_index <= index:
             self._reader, self._next_index = self.stream(index), index
         frame = next(islice(self._reader, index - self._next_index, None), None)
         self._next_index = index + 1
         if frame is None:
-            raise TrackbenchError(f"{self.path} ends before frame {index + 1}.")
+            raise DataError(f"{self.path} ends before frame {index + 1}.")
         return frame
 
     def stream(self, start: int = 0) -> Iterator[Frame]:
@@ -122,7 +139,7 @@ class VideoFile(Frames):
     def _open(self) -> cv2.VideoCapture:
         capture = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG)
         if not capture.isOpened():
-            raise TrackbenchError(f"{self.path} is damaged, or is not a video that can be read.")
+            raise DataError(f"{self.path} is damaged, or is not a video that can be read.")
         width, height = (
             capture.get(cv2.CAP_PROP_FRAME_WIDTH),
             capture.get(cv2.CAP_PROP_FRAME_HEIGHT),
@@ -197,6 +214,6 @@ def _check_header(path: Path) -> None:
 
 def _check_pixels(path: Path, pixels: float) -> None:
     if pixels > limits.IMAGE_PIXELS:
-        raise TrackbenchError(
+        raise DataError(
             f"{path} is over the limit of {limits.IMAGE_PIXELS // 10**6} megapixels a frame."
         )

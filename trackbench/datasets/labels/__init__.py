@@ -1,0 +1,1 @@
+"""Readers of what labelling tools write. Each gives the tracks of a video."""
