@@ -1,15 +1,14 @@
 import csv
 import io
-import os
-import shutil
 from pathlib import Path
 
 import click
 import cv2
 import numpy as np
 import pytest
+from awkward import AWKWARD, awkward_results
 from markdown_it import MarkdownIt
-from scenes import cli, fake, import_shifted, square_boxes, write_boxes, write_frames, write_scenes
+from scenes import cli, square_boxes, write_boxes
 
 from trackbench.evaluation.finding import Query, find_evaluations
 from trackbench.io.frames import VideoFile
@@ -17,23 +16,10 @@ from trackbench.reporting.plots import overall_figures
 from trackbench.reporting.style import drawing, styles_for
 from trackbench.reporting.traces import Trace, telling_frames
 
-AWKWARD = ["<img src=x onerror=alert(1)></script>", "=1+1", "_a&b_ $\\frac$ 5% [bold]x|y"]
-
 
 @pytest.fixture(scope="module")
 def awkward(tmp_path_factory):
-    """Three trackers with awkward names, and one that crashed, on six sequences with frames."""
-    folder = tmp_path_factory.mktemp("awkward")
-    lengths = {"<b>&$x^$": 14, **{f"s{n}": 8 + n for n in range(5)}}
-    dataset = write_scenes(folder / "scenes", lengths, cursed="s1")
-    for name in ("s2", "s3"):  # the target vanishes from one frame
-        write_frames(dataset / name, np.full((1, 4), np.nan), first=4)
-    results = import_shifted(
-        dataset, folder / "results", dict(zip(AWKWARD, (1, 2, 20), strict=True))
-    )
-    run = ["run", "--tracker", fake("Faulty"), "--name", "faulty", "--dataset", dataset]
-    cli(*run, "--results", results, status=1)
-    return results
+    return awkward_results(tmp_path_factory.mktemp("awkward"))
 
 
 def test_names_stay_text_in_every_table(awkward):
@@ -57,7 +43,7 @@ def test_legends_are_ranked_and_names_stay_text(awkward):
         figure.savefig(io.BytesIO())
     entries = [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
     assert entries[0].startswith("1. faulty  0.") and entries[0].endswith("] (failed: 1)")
-    assert entries[3].startswith(f"4. {AWKWARD[2]}  0.09")
+    assert entries[3].startswith(f"4. {AWKWARD[2]}  0.000")
     assert len(figure.axes[0].collections) == 4  # a band for each curve
 
 
@@ -92,8 +78,6 @@ def test_plot_writes_png_and_pdf_without_frames(tmp_path, monkeypatch):
         path.with_suffix(".pdf").read_bytes()[:4] == b"%PDF" for path in plots.rglob("*.png")
     )
     assert "low resolution (LR)" in cli("score", "--by", "attribute").stdout
-    cli("report")
-    assert "Its frames are not available" in Path("results/report.html").read_text()
     assert "lacks Deer's frames" in cli("show", "deer", status=1).stderr
 
 
@@ -102,7 +86,7 @@ def test_the_strip_picks_where_each_tracker_lost_the_target():
         overlap = np.full(200, 0.8)
         for start, stop in losses:
             overlap[start:stop] = 0
-        return Trace("t", None, overlap, None, None, None)
+        return Trace("t", None, overlap, *[None] * 6)
 
     traces = [trace((20, 22), (120, 200)), trace((60, 70))]
     assert telling_frames(traces, 2) == [60, 120]
@@ -118,50 +102,6 @@ def test_show_draws_a_strip_and_a_video(awkward, tmp_path):
     cli(*show, "--output", tmp_path / "s4.mp4")
     assert len(VideoFile(tmp_path / "s4.mp4")) == 12
     assert "has frames 1 to 12" in cli(*show, "--frame", 13, status=2).stderr
-
-
-@pytest.fixture
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    candidates = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
-    program = next(filter(None, candidates), None)
-    if program is None:
-        required = os.environ.get("TRACKBENCH_REQUIRE_BROWSER") == "1"
-        (pytest.fail if required else pytest.skip)("needs Chromium on the PATH")
-    quiet = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=quiet)
-
-
-def test_the_report_works_offline_in_a_browser(awkward, browser):
-    report = Path(cli("report", "--results", awkward).stdout.strip())
-    page = browser.new_context(offline=True).new_page()
-    troubles = []
-    for event in ("pageerror", "dialog", "requestfailed", "console"):
-        page.on(event, lambda trouble: troubles.append(trouble))
-    page.goto(report.as_uri())
-    assert page.locator(".ranking tbody td:nth-child(2)").all_inner_texts() == ["faulty", *AWKWARD]
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
-    assert "research code" in page.locator(".failure").text_content()
-    assert "fakes.py:Faulty" in page.locator(".origins").inner_text()
-
-    names = page.locator(".sequences tr[data-index] td:first-child")
-    page.get_by_role("button", name="faulty").click()
-    assert names.first.inner_text() == "s1"
-    page.get_by_role("button", name="Frames").click()
-    assert names.all_inner_texts() == ["s0", "s1", "s2", "s3", "s4", "<b>&$x^$"]
-
-    names.nth(2).click()
-    detail = page.locator(".detail")
-    assert detail.locator(".timeline path[data-rank]").count() == 4
-    assert detail.locator(".lost").count() == 1
-    assert detail.locator(".frames image").count() >= 2
-    detail.get_by_label("1. faulty").uncheck()
-    assert not detail.locator(".lost").is_visible()
-    assert AWKWARD[0] in detail.inner_text()
-    names.nth(2).click()
-    assert detail.count() == 0 and troubles == []
 
 
 def test_a_narrow_terminal_cuts_no_cell(awkward, monkeypatch):

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from trackbench.cli import options
+from trackbench.cli.report import report as report
 from trackbench.errors import TrackbenchError, UsageError
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -28,20 +29,6 @@ def plot(no_timelines: bool, **selection: Any) -> None:
             note(remark)
         where = paths[0] if len(paths) == 1 else plots_folder(evaluation)
         click.echo(f"{evaluation.title}: {counted(len(paths), 'figure')} in {where}")
-
-
-@click.command()
-@options.stored
-@click.option("--output", type=_FILE, help="[default: report.html in the results folder]")
-def report(output: Path | None, **selection: Any) -> None:
-    """Write one HTML file that holds everything and opens offline."""
-    from trackbench.evaluation.finding import find_evaluations
-    from trackbench.reporting.html import write_report
-
-    evaluations = find_evaluations(options.query(**selection))
-    output = output or evaluations[0].results.root / "report.html"
-    write_report(evaluations, output)
-    click.echo(output)
 
 
 @click.command()

@@ -10,9 +10,9 @@ from trackbench.io.files import safe_name
 from trackbench.messages import progress_bars
 from trackbench.protocols import DEFAULT
 from trackbench.reporting.plots import attribute_figures, overall_figures
-from trackbench.reporting.style import Styles, drawing, save, styles_for
+from trackbench.reporting.style import Styles, drawing, label, save, styles_for
 from trackbench.reporting.timeline import timeline_figure
-from trackbench.reporting.traces import traces_of
+from trackbench.reporting.traces import run_label, traces_of
 
 
 def plots_folder(evaluation: Evaluation) -> Path:
@@ -50,4 +50,5 @@ def write_plots(evaluation: Evaluation, *, overall: bool, timelines: bool) -> li
 
 def _timeline(evaluation: Evaluation, name: str, styles: Styles) -> Figure:
     sequence = evaluation.dataset.load(name)
-    return timeline_figure(sequence, traces_of(evaluation, sequence), styles, evaluation.title)
+    title = ", ".join(filter(None, [label(evaluation.title), run_label(evaluation, sequence)]))
+    return timeline_figure(sequence, traces_of(evaluation, sequence), styles, title)

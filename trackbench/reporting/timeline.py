@@ -1,46 +1,103 @@
-"""One sequence's figure: overlap, centre distance, confidence and LOST spans against the frame."""
+"""One sequence's figure: each tracker's errors, confidence and losses against the frame."""
 
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from trackbench.datasets import Sequence
 from trackbench.reporting.style import Styles, label
 from trackbench.reporting.traces import Trace
 from trackbench.scoring.frames import spans
 
+_OFF_ALPHA = 0.35
+_ABSENT = "#dddddd"
+_SIZES = {0.25: "1/4", 0.5: "1/2", 1: "1", 2: "2", 4: "4"}
+
 
 def timeline_figure(sequence: Sequence, traces: list[Trace], styles: Styles, title: str) -> Figure:
-    panels = {"Overlap": "overlap", "Centre distance (px)": "distance"}
+    panels = {"overlap": "Overlap", "distance": "Distance (px)", "size": "Size / true size"}
     if any(not np.isnan(trace.confidence).all() for trace in traces):
-        panels["Confidence"] = "confidence"
-    losers = [trace for trace in traces if trace.lost.any()]
-    heights = [1.4] * len(panels) + [0.2 + 0.16 * len(losers)] * bool(losers)
-    names = [label(trace.tracker) for trace in traces]
-    width = 8.2 + 0.065 * max(map(len, names))
-    height = max(0.9 + sum(heights), 0.7 + 0.19 * len(traces))
+        panels["confidence"] = "Confidence"
+    losers = {
+        rank: trace
+        for rank, trace in enumerate(traces, 1)
+        if trace.lost.any() or trace.off_target.any() or trace.crash is not None
+    }
+    heights = [1.2] * len(panels) + [0.2 + 0.16 * len(losers)] * bool(losers)
+    legend = _legend(sequence, traces, styles)
+    width = 8.2 + 0.065 * max(map(len, legend))
+    height = max(0.9 + sum(heights), 0.7 + 0.19 * len(legend))
     # Fixed margins: an automatic layout would take most of the time on a large dataset.
     figure = Figure((width, height))
     figure.subplots_adjust(0.7 / width, 0.5 / height, 7.3 / width, 1 - 0.35 / height, hspace=0.15)
     rows = figure.subplots(len(heights), sharex=True, height_ratios=heights)
-    numbers = sequence.first_number + np.arange(len(sequence))
-    for axes, (heading, field) in zip(rows, panels.items(), strict=False):
+    first = sequence.first_number
+    numbers = first + np.arange(len(sequence))
+    absences = [] if sequence.absent is None else spans(sequence.absent)
+    for axes, (field, heading) in zip(rows, panels.items(), strict=False):
         for trace in traces:
             values = getattr(trace, field)
             known = ~np.isnan(values)
             # Sparse annotations, such as PROST's, would otherwise be points with no line.
-            shown = known if known.mean() < 0.5 else np.ones_like(known)
+            is_sparse = field != "confidence" and sequence.annotated.mean() < 0.5
+            shown = known if is_sparse else slice(None)
             axes.plot(numbers[shown], values[shown], linewidth=1.1, **styles[trace.tracker].line)
-        axes.set(ylabel=heading, ylim=(0, None) if field == "distance" else (-0.02, 1.02))
+        _scale(axes, field)
+        whole_height = axes.get_xaxis_transform()
+        axes.broken_barh(_bars(absences, first), (0, 1), color=_ABSENT, transform=whole_height)
+        axes.set_ylabel(heading)
         axes.grid(True)
-    for lane, trace in enumerate(losers):
-        bars = [(numbers[start] - 0.5, length) for start, length in spans(trace.lost)]
-        rows[-1].broken_barh(bars, (lane - 0.35, 0.7), color=styles[trace.tracker].colour)
     if losers:
-        ranks = [str(1 + traces.index(trace)) for trace in losers]
-        rows[-1].set_yticks(range(len(losers)), ranks, size=7)
-        rows[-1].set(ylabel="LOST", ylim=(len(losers) - 0.4, -0.6))
+        _lanes(rows[-1], losers, styles, first)
     rows[-1].set(xlabel="Frame", xlim=(numbers[0] - 0.5, numbers[-1] + 0.5))
-    rows[0].set_title(f"{label(sequence.name)}, from {label(title)}", loc="left")
-    entries = [f"{rank}. {name}" for rank, name in enumerate(names, 1)]
-    rows[0].legend(rows[0].lines, entries, loc="upper left", bbox_to_anchor=(1.005, 1.05))
+    rows[0].set_title(f"{label(sequence.name)}, from {title}", loc="left")
+    rows[0].legend(legend.values(), legend, loc="upper left", bbox_to_anchor=(1.005, 1.05))
     return figure
+
+
+def _scale(axes: Axes, field: str) -> None:
+    if field == "size":
+        axes.set(yscale="log", ylim=(0.2, 5))
+        axes.set_yticks(list(_SIZES), list(_SIZES.values()))
+        axes.minorticks_off()
+    else:
+        axes.set_ylim((0, None) if field == "distance" else (-0.02, 1.02))  # type: ignore[arg-type]
+
+
+def _bars(stretches: list[tuple[int, int]], first: int) -> list[tuple[float, float]]:
+    return [(first + start - 0.5, length) for start, length in stretches]
+
+
+def _lanes(axes: Axes, by_rank: dict[int, Trace], styles: Styles, first: int) -> None:
+    for lane, trace in enumerate(by_rank.values()):
+        look = {"color": styles[trace.tracker].colour, "linewidth": 0.3}
+        off_target, lost = (_bars(spans(each), first) for each in (trace.off_target, trace.lost))
+        axes.broken_barh(off_target, (lane - 0.42, 0.84), alpha=_OFF_ALPHA, **look)
+        axes.broken_barh(lost, (lane - 0.16, 0.32), **look)
+        if trace.crash is not None:
+            axes.plot(first + trace.crash, lane, "kX", clip_on=False)
+    axes.set_yticks(range(len(by_rank)), list(map(str, by_rank)), size=7)
+    axes.set(ylabel="Losses", ylim=(len(by_rank) - 0.4, -0.6))
+
+
+def _legend(sequence: Sequence, traces: list[Trace], styles: Styles) -> dict[str, Artist]:
+    entries: dict[str, Artist] = {}
+    for rank, trace in enumerate(traces, 1):
+        entry = f"{rank}. {label(trace.tracker)}"
+        if trace.confidence_range:
+            entry += " (confidence {:.3g} to {:.3g}, drawn as 0 to 1)".format(
+                *trace.confidence_range
+            )
+        entries[entry] = Line2D([], [], **styles[trace.tracker].line)
+    if any(trace.off_target.any() for trace in traces):
+        entries["off the target"] = Patch(color="black", alpha=_OFF_ALPHA, linewidth=0)
+    if any(trace.lost.any() for trace in traces):
+        entries['said "lost", or awaiting a restart'] = Line2D([], [], color="black", linewidth=3)
+    if any(trace.crash is not None for trace in traces):
+        entries["crashed"] = Line2D([], [], color="black", marker="X", linestyle="")
+    if sequence.absent is not None and sequence.absent.any():
+        entries["target absent"] = Patch(color=_ABSENT)
+    return entries

@@ -1,68 +1,83 @@
 """What each tracker did on one sequence, frame by frame, and where it lost the target."""
 
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 
 from trackbench.datasets import Sequence
-from trackbench.evaluation.evaluation import Evaluation
+from trackbench.errors import UsageError
+from trackbench.evaluation.evaluation import Evaluation, TrackerScores
 from trackbench.geometry import Flags, Floats, padded, shifted
+from trackbench.messages import counted
 from trackbench.scoring.frames import OFF_TARGET, State, spans
+
+_ROUNDING = 1e-3
+"""A confidence this far outside 0 to 1, as a correlation in float32 can be, is still inside."""
 
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """A tracker's first run. Each array has one entry a frame, NaN where there is no value."""
+    """One run of a tracker. Each array has one entry a frame, NaN where there is no value."""
 
     tracker: str
     boxes: Floats
     """0-based."""
     overlap: Floats
     distance: Floats
+    size: Floats
+    """The box's side over the true box's, by their areas."""
     confidence: Floats
-    """Stretched to 0..1 if the tracker's own scale goes beyond that."""
+    """From 0 to 1."""
+    confidence_range: tuple[float, float] | None
+    """The tracker's own values for 0 and 1, where they are others. A drawing must say so."""
     lost: Flags
     """The tracker said so, or was waiting for a restart."""
+    crash: int | None
+    """The index of the frame at which the run failed."""
+
+    @property
+    def off_target(self) -> Flags:
+        """The losses that happened. A frame without ground truth neither begins nor ends one."""
+        known = np.flatnonzero(~np.isnan(self.overlap))
+        flags = np.zeros(len(self.overlap), bool)
+        for start, length in spans(self.overlap[known] <= OFF_TARGET):
+            flags[known[start] : known[start + length - 1] + 1] = True
+        return flags
 
 
-def traces_of(evaluation: Evaluation, sequence: Sequence) -> list[Trace]:
-    traces = []
-    for tracker in evaluation.trackers:
-        run = next(evaluation.reader.runs(tracker.name, sequence))
-        scored = evaluation.reader.scored(run, sequence)
-        errors = scored.errors
-        lost = np.isin(run.states, (State.LOST, State.FAILED, State.SKIPPED))
-        columns = np.column_stack([shifted(run.boxes, -sequence.origin), run.confidences, lost])
-        overlap = np.where(errors.measured, errors.overlap, np.nan)
-        overlap[np.flatnonzero(np.isnan(run.boxes[:, 0]) & (run.states == State.STARTED))] = np.nan
-        distance = np.where(errors.measured, errors.distance, np.nan)
-        table = np.full((len(sequence), 8), np.nan)
-        table[scored.span] = np.column_stack([padded(columns, len(overlap)), overlap, distance])
-        traces.append(
-            Trace(
-                tracker.name,
-                boxes=table[:, :4],
-                overlap=table[:, 6],
-                distance=table[:, 7],
-                confidence=_to_unit_range(table[:, 4]),
-                lost=table[:, 5] == 1,
-            )
+def traces_of(
+    evaluation: Evaluation, sequence: Sequence, variant: int = 0, repeat: int = 0
+) -> list[Trace]:
+    """From one of the protocol's starts, with one seed. A tracker with fewer gives its last."""
+    starts = evaluation.protocol.starts(sequence, evaluation.dataset.rules)
+    if variant not in range(len(starts)):
+        raise UsageError(
+            f"{sequence.name} has {counted(len(starts), 'run')} in {evaluation.title}."
         )
-    return traces
+    if repeat not in range(most := max(tracker.repeats for tracker in evaluation.trackers)):
+        raise UsageError(f"{evaluation.title} has {counted(most, 'repeat')}.")
+    return [_trace(evaluation, each, sequence, variant, repeat) for each in evaluation.trackers]
+
+
+def run_label(evaluation: Evaluation, sequence: Sequence, variant: int = 0, repeat: int = 0) -> str:
+    """Which run the traces show. Empty where there is only one."""
+    starts = evaluation.protocol.starts(sequence, evaluation.dataset.rules)
+    start, parts = starts[variant], []
+    if len(starts) > 1:
+        way = f"{'backwards ' * start.backwards}from frame {sequence.first_number + start.frame}"
+        parts.append(f"run {variant + 1} of {len(starts)} ({start.disturbance or way})")
+    if (repeats := max(tracker.repeats for tracker in evaluation.trackers)) > 1:
+        parts.append(f"repeat {repeat + 1} of {repeats}")
+    return ", ".join(parts)
 
 
 def telling_frames(traces: list[Trace], count: int) -> list[int]:
     """Where each tracker's longest losses begin; then, if there is room, the worst frames."""
     length = len(traces[0].overlap)
-    losses = []
-    for trace in traces:
-        # A frame without ground truth neither begins a loss nor ends one.
-        known = np.flatnonzero(~np.isnan(trace.overlap))
-        stretches = sorted(spans(trace.overlap[known] <= OFF_TARGET), key=lambda span: -span[1])
-        losses.append([int(known[start]) for start, _ in stretches])
+    losses = [sorted(spans(trace.off_target), key=lambda span: -span[1]) for trace in traces]
+    onsets = [loss[0] for loss in chain(*zip_longest(*losses)) if loss]
     mean_overlap = np.nan_to_num([trace.overlap for trace in traces], nan=1.0).mean(axis=0)
-    onsets = [frame for frame in chain(*zip_longest(*losses)) if frame is not None]
     chosen: list[int] = []
     for frames, gap in ((onsets, 5), (np.argsort(mean_overlap).tolist(), length // (2 * count))):
         for frame in frames:
@@ -71,8 +86,41 @@ def telling_frames(traces: list[Trace], count: int) -> list[int]:
     return sorted(chosen)
 
 
-def _to_unit_range(values: Floats) -> Floats:
-    known = values[~np.isnan(values)]
-    if not len(known) or (known.min() >= 0 and known.max() <= 1):
-        return values
-    return np.asarray((values - known.min()) / (np.ptp(known) or 1))
+def _trace(
+    evaluation: Evaluation, tracker: TrackerScores, sequence: Sequence, variant: int, repeat: int
+) -> Trace:
+    runs = evaluation.reader.runs(tracker.name, sequence, min(repeat, tracker.repeats - 1))
+    run = next(islice(runs, variant, None))
+    scored = evaluation.reader.scored(run, sequence)
+    indices, errors = np.arange(len(sequence))[scored.span], scored.errors
+
+    def by_frame(values: Floats) -> Floats:
+        whole = np.full((len(sequence), *values.shape[1:]), np.nan)
+        whole[indices] = padded(values, len(indices))
+        return whole
+
+    overlap = np.where(errors.measured, errors.overlap, np.nan)
+    overlap[np.flatnonzero(np.isnan(run.boxes[:, 0]) & (run.states == State.STARTED))] = np.nan
+    boxes = by_frame(shifted(run.boxes, -sequence.origin))
+    areas = boxes[:, 2:].clip(0).prod(axis=1) / sequence.boxes[:, 2:].prod(axis=1)
+    confidence, own_range = _from_0_to_1(by_frame(run.confidences))
+    is_lost = np.isin(run.states, (State.LOST, State.FAILED, State.SKIPPED))
+    return Trace(
+        tracker.name,
+        boxes,
+        overlap=by_frame(overlap),
+        distance=by_frame(np.where(errors.measured, errors.distance, np.nan)),
+        size=np.sqrt(np.where(sequence.annotated & (areas > 0), areas, np.nan)),
+        confidence=confidence,
+        confidence_range=own_range,
+        lost=by_frame(is_lost.astype(float)) == 1,
+        crash=int(indices[len(run.states)]) if scored.crashed else None,
+    )
+
+
+def _from_0_to_1(values: Floats) -> tuple[Floats, tuple[float, float] | None]:
+    known = values[np.isfinite(values)]
+    low, high = float(known.min(initial=0)), float(known.max(initial=1))
+    if low >= -_ROUNDING and high <= 1 + _ROUNDING:
+        return values.clip(0, 1), None
+    return ((values - low) / (high - low)).clip(0, 1), (low, high)
