@@ -2,7 +2,7 @@
 
 import click
 
-from trackbench.cli import exchange, listing, run, score, show, track, train
+from trackbench.cli import exchange, listing, report, run, score, show, track, train
 from trackbench.cli.group import Commands
 
 
@@ -13,7 +13,7 @@ from trackbench.cli.group import Commands
         score.score,
         score.compare,
         show.plot,
-        show.report,
+        report.report,
         show.show,
         exchange.import_,
         exchange.export,
