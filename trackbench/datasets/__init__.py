@@ -20,6 +20,8 @@ _BUILT_IN = {
     **{f"vot{year}": "vot:VotAnchored" for year in range(2020, 2023)},
     "votlt2018": "vot:VotLongTerm",
     "vot_tir": "vot:VotThermal",
+    "davis2016": "davis:Davis",
+    "mot15": "mot:Mot15",
     "dtb70": "dtb70:Dtb70",
     **dict.fromkeys(["got10k", "got10k_test"], "got10k:Got10k"),
     **dict.fromkeys(["lasot", "lasot_all"], "lasot:Lasot"),

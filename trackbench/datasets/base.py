@@ -11,7 +11,8 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from trackbench.errors import TrackbenchError, UsageError
+from trackbench.datasets.videos import shared_name
+from trackbench.errors import DataError, TrackbenchError, UsageError
 from trackbench.geometry import (
     Flags,
     Floats,
@@ -116,7 +117,7 @@ class Sequence:
         frames = self.find_frames()
         is_as_stated = isinstance(frames, VideoFile) and frames.stated_length == len(self)
         if not is_as_stated and len(frames) not in (0, len(self)):
-            raise TrackbenchError(
+            raise DataError(
                 f"{self.name} has {len(frames)} frames but {len(self)} rows of boxes. "
                 "Each frame needs one row; write NaN for a frame without a box."
             )
@@ -128,7 +129,7 @@ class Sequence:
 
     def read_frame(self, index: int) -> Frame:
         if not self.has_frames:
-            raise TrackbenchError(f"{self.name} has annotations but no frames.")
+            raise DataError(f"{self.name} has annotations but no frames.")
         return self.frames.read(range(len(self))[index])
 
     def truth_digest(self) -> str:
@@ -206,6 +207,21 @@ class Dataset(ABC):
     def aliases(self) -> Mapping[str, str]:
         """Names that other toolkits use, and the sequences that they stand for."""
         return {}
+
+    def video_id(self, name: str) -> str:
+        """Equal for sequences that show the same video, in this benchmark or in any other."""
+        return shared_name(f"{self.stored_as}/{self.load(name).video or name}")
+
+    def is_among(self, name: str, sequences: Iterable[str]) -> bool:
+        """Whether one of `sequences`, each spelt `<benchmark>/<name>`, shows the same video."""
+        listed = set(map(shared_name, sequences))
+        return bool(listed) and (
+            shared_name(f"{self.stored_as}/{name}") in listed or self.video_id(name) in listed
+        )
+
+    def remarks(self) -> list[str]:
+        """What the reader left out, or found doubtful."""
+        return []
 
     def how_to_get(self) -> str:
         return self.instructions.replace("{folder}", str(self.folder))
