@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 import pytest
-from scenes import cli, csv_rows
+from scenes import cli, csv_rows, fake
 
 import trackbench
 from trackbench.protocols import PROTOCOLS
@@ -75,3 +75,12 @@ def test_the_got10k_package_scores_our_export_alike(published, annotations, tmp_
         assert len(theirs[name]["seq_wise"]) == 100
         assert overall["success_score"] == pytest.approx(ours.success_auc[name], abs=0.0003)
         assert overall["precision_score"] == pytest.approx(ours.precision_20[name], abs=0.00055)
+
+
+def test_multistart_scores_as_vots_toolkit_does(real_data, tmp_path):
+    """The values are those of experiments/vot_toolkit.py on these runs."""
+    (row,) = trackbench.run(
+        fake("Still"), "vot2022", protocol="multistart", data=real_data("vot2022"), results=tmp_path
+    ).to_dict("records")
+    ours = [row[measure] for measure in ("eao", "accuracy", "robustness")]
+    assert ours == pytest.approx([0.036288, 0.330478, 0.093544], abs=1e-6)
