@@ -50,7 +50,9 @@ def runs(draw):
     )
     times = draw(arrays(int, length, elements=st.integers(0, 10**7))) / 1e6
     confidences = draw(arrays(float, length, elements=st.floats(-9, 9) | st.just(np.nan)))
-    return Run(record, boxes, states, times, confidences)
+    corners = arrays(float, (length, 4, 2), elements=st.floats(-1e6, 1e6) | st.just(np.nan))
+    polygons = draw(st.none() | corners) if length else None
+    return Run(record, boxes, states, times, confidences, polygons)
 
 
 @given(runs())
@@ -61,7 +63,7 @@ def test_any_run_is_read_back_as_written_and_stays_inside_the_folder(tmp_path_fa
         results.write(run)
     read = results.read(run.record.tracker, run.record.key)
     assert read.record == run.record
-    for field in ("boxes", "states", "times", "confidences"):
+    for field in ("boxes", "states", "times", "confidences", "polygons"):
         np.testing.assert_equal(getattr(read, field), getattr(run, field))
     assert results.trackers() == [run.record.tracker]
     assert list(results.records(run.record.tracker)) == [run.record]

@@ -1,12 +1,13 @@
 """The stored format: a run's boxes as text, with a JSON record beside them."""
 
 import json
-from dataclasses import asdict
+from dataclasses import fields
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from trackbench.errors import TrackbenchError
@@ -18,6 +19,12 @@ from trackbench.results.run import Failure, Provenance, Record, Run, RunKey
 from trackbench.scoring.frames import State
 
 FORMAT_VERSION = 1
+RUN_SUFFIXES = (".json", ".txt", ".partial", ".polygons")
+"""Of a run's files. The record is removed first and written last."""
+_PER_FRAME = "times"
+"""The first of the keys that hold a value a row."""
+_OPTIONAL = [field.name for field in fields(Record) if field.kw_only]
+_PROVENANCE = [field.name for field in fields(Provenance)]
 _MALFORMED = (KeyError, TypeError, ValueError, IndexError, AttributeError)
 
 
@@ -30,33 +37,23 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
-def read_versioned(path: Path, *, up_to: str | None = None) -> dict[str, Any]:
-    """With `up_to`, that key and those below it may be left unparsed."""
-    try:
-        text = path.read_bytes()
-        head, found, _ = text.partition(f',\n "{up_to}":'.encode())
-        content: dict[str, Any] = json.loads(head + b"}" if found else text)
-        is_newer = content["format_version"] > FORMAT_VERSION
-    except (OSError, *_MALFORMED) as error:
-        raise DamagedResultError(path, error) from error
-    if is_newer:
-        raise TrackbenchError(
-            f"{path} has format version {content['format_version']}, and this trackbench knows "
-            f"versions up to {FORMAT_VERSION}. Upgrade trackbench to open it."
-        )
-    return content
+def read_versioned(path: Path) -> dict[str, Any]:
+    return _read_parts(path)[0]
 
 
-def write_versioned(path: Path, content: dict[str, Any]) -> None:
+def write_versioned(path: Path, content: dict[str, Any], **per_frame: NDArray[Any] | None) -> None:
     # One line a key keeps the per-frame lists from burying the rest.
-    fields = {"format_version": FORMAT_VERSION, **content}
-    lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in fields.items())
-    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    texts = {key: json.dumps(value) for key, value in content.items()} | {
+        key: orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+        for key, values in per_frame.items()
+    }
+    lines = (f',\n "{key}": {text}' for key, text in texts.items())
+    write_text(path, f'{{\n "format_version": {FORMAT_VERSION}{"".join(lines)}\n}}\n')
 
 
 def remove_run(path: Path) -> None:
     """`path` is the record's. It goes first, so that it never describes other boxes."""
-    for suffix in (".json", ".txt", ".partial"):
+    for suffix in RUN_SUFFIXES:
         path.with_suffix(suffix).unlink(missing_ok=True)
 
 
@@ -65,38 +62,39 @@ def write_run(path: Path, run: Run) -> None:
     record = run.record
     remove_run(path)
     write_text(_boxes_path(path, record), format_boxes(run))
+    if run.polygons is not None:
+        write_text(path.with_suffix(".polygons"), format_rows(run.polygons.reshape(-1, 8)))
+    content = {
+        "tracker": record.tracker,
+        **record.key._asdict(),
+        "start": record.start,
+        "created": record.created,
+        "failure": record.failure and record.failure._asdict(),
+        "ground_truth": record.truth_digest,
+        **{name: getattr(record, name) for name in _OPTIONAL},
+        **vars(record.provenance),
+        "has_polygons": run.polygons is not None,
+    }
     write_versioned(
         path,
-        {
-            "tracker": record.tracker,
-            **record.key._asdict(),
-            "start": record.start,
-            "seed": record.seed,
-            "created": record.created,
-            "failure": record.failure and record.failure._asdict(),
-            "ground_truth": record.truth_digest,
-            "frame_size": record.frame_size,
-            "trained_on_sequence": record.trained_on_sequence,
-            "conditions": record.conditions,
-            **asdict(record.provenance),
-            "seconds": record.seconds,
-            "times": _with_nulls(run.times.round(7)),
-            "confidences": _with_nulls(run.confidences),
-            "lost": (run.states == State.LOST).astype(int).tolist(),
-        },
+        content,
+        times=_unless_empty(run.times.round(7)),
+        confidences=_unless_empty(run.confidences),
+        lost=(run.states == State.LOST).astype(np.uint8),
     )
 
 
 def read_record(path: Path) -> Record:
-    return _record_from(path, read_versioned(path, up_to="times"))
+    return _record_from(path, read_versioned(path))
 
 
 def read_run(path: Path) -> Run:
-    content = read_versioned(path)
+    content, per_frame = _read_parts(path)
     record = _record_from(path, content)
     boxes_path = _boxes_path(path, record)
     try:
-        lost = np.array(content["lost"], dtype=bool)
+        content |= orjson.loads(per_frame)
+        lost = np.frombuffer(bytes(content["lost"]), bool)
         rows = read_rows(boxes_path, widths=(4, 1)) if len(lost) else np.empty((0, 4))
         if len(rows) != len(lost):
             raise ValueError(f"it has {len(rows)} rows, and its record {len(lost)}")
@@ -107,9 +105,13 @@ def read_run(path: Path) -> Run:
             np.array(content[key] or np.full(len(lost), np.nan), dtype=float).reshape(len(lost))
             for key in ("times", "confidences")
         )
+        polygons = None
+        if content.get("has_polygons"):
+            polygons = read_rows(path.with_suffix(".polygons"), widths=(8,))
+            polygons = polygons.reshape(len(lost), 4, 2)
     except (TrackbenchError, *_MALFORMED) as error:
         raise DamagedResultError(boxes_path, str(error).removesuffix(".")) from error
-    return Run(record, boxes, states, times, confidences)
+    return Run(record, boxes, states, times, confidences, polygons)
 
 
 def format_boxes(run: Run, separator: str = ",") -> str:
@@ -131,28 +133,42 @@ def _boxes_path(path: Path, record: Record) -> Path:
     return path.with_suffix(".partial" if record.failure else ".txt")
 
 
-def _with_nulls(values: Floats) -> list[float | None] | None:
-    if np.isnan(values).all():
-        return None
-    return [None if value != value else value for value in values.tolist()]
+def _read_parts(path: Path) -> tuple[dict[str, Any], bytes]:
+    """The content, and the JSON of any per-frame lists, which most readers need not parse."""
+    try:
+        text = path.read_bytes()
+        head, found, rest = text.partition(f',\n "{_PER_FRAME}":'.encode())
+        content: dict[str, Any] = json.loads(head + b"}" if found else text)
+        is_newer = content["format_version"] > FORMAT_VERSION
+    except (OSError, *_MALFORMED) as error:
+        raise DamagedResultError(path, error) from error
+    if is_newer:
+        raise TrackbenchError(
+            f"{path} has format version {content['format_version']}, and this trackbench knows "
+            f"versions up to {FORMAT_VERSION}. Upgrade trackbench to open it."
+        )
+    return content, b"{" + (found[1:] + rest or b"}")
+
+
+def _unless_empty(values: Floats) -> Floats | None:
+    return None if np.isnan(values).all() else np.ascontiguousarray(values, dtype=float)
 
 
 def _record_from(path: Path, content: dict[str, Any]) -> Record:
+    """A key that the record lacks takes its field's default, and an unknown one is passed over."""
     try:
-        size = content["frame_size"]
+        optional = {name: content[name] for name in _OPTIONAL if name in content}
+        if size := optional.get("frame_size"):
+            optional["frame_size"] = size[0], size[1]
         return Record(
-            tracker=content["tracker"],
-            key=RunKey(*(content[field] for field in RunKey._fields)),
-            start=content["start"],
-            truth_digest=content["ground_truth"],
-            provenance=Provenance(**{key: content[key] for key in Provenance.__annotations__}),
-            created=content["created"],
-            failure=content["failure"] and Failure(**content["failure"]),
-            seed=content["seed"],
-            seconds=content["seconds"],
-            frame_size=size and (size[0], size[1]),
-            trained_on_sequence=content["trained_on_sequence"],
-            conditions=content.get("conditions", {}),
+            content["tracker"],
+            RunKey(*(content[field] for field in RunKey._fields)),
+            content["start"],
+            content["ground_truth"],
+            Provenance(**{name: content[name] for name in _PROVENANCE if name in content}),
+            content["created"],
+            content["failure"] and Failure(**content["failure"]),
+            **optional,
         )
     except _MALFORMED as error:
         raise DamagedResultError(path, repr(error)) from error

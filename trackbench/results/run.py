@@ -1,6 +1,6 @@
 """One run of a tracker on a sequence, and what produced it."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,6 +75,7 @@ class Record:
     provenance: Provenance
     created: str
     failure: Failure | None = None
+    _: KW_ONLY  # these are stored under their own names, and an older record may lack any
     seed: int | None = None
     seconds: float | None = None
     """The tracker's total time."""

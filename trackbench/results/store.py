@@ -1,6 +1,7 @@
 """The results folder: where each run lies, which data it belongs to, and who may write."""
 
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from trackbench.results import format as stored
 from trackbench.results.run import Record, Run, RunKey
 
 _MANIFEST = "dataset.json"
+_REPLACEMENT = ".replacement"
 _OWN_FILES = (_MANIFEST, "plots", "scores.csv", "report.html", "colours.json", "tuning")
 
 
@@ -99,6 +101,9 @@ class DatasetResults:
     def tracker_folder(self, tracker: str) -> Path:
         return self.folder / _folder_name(tracker)
 
+    def submission_path(self, tracker: str) -> Path:
+        return self.tracker_folder(tracker) / f"{safe_name(tracker)}.zip"
+
     def record_path(self, tracker: str, key: RunKey) -> Path:
         number = key.repeat * PROTOCOLS[key.protocol].most_runs + key.variant + 1
         stem = safe_name(key.sequence)
@@ -151,6 +156,26 @@ class DatasetResults:
     def remove(self, tracker: str, key: RunKey) -> None:
         stored.remove_run(self.record_path(tracker, key))
 
+    def replace(self, tracker: str, runs: Iterable[Run]) -> None:
+        """Put these runs in the place of all the tracker's. Old and new never lie side by side."""
+        folder = self.tracker_folder(tracker)
+        list(self.records(tracker, skip_damaged=True))  # a newer format is refused
+        aside = folder / _REPLACEMENT
+        try:
+            for run in runs:
+                path = self.record_path(tracker, run.record.key)
+                stored.write_run(aside / path.relative_to(folder), run)
+            for path in list(self._record_paths(folder)):
+                stored.remove_run(path)
+            self.submission_path(tracker).unlink(missing_ok=True)
+            for suffix in reversed(stored.RUN_SUFFIXES):
+                for path in list(aside.rglob(f"*{suffix}")):
+                    target = folder / path.relative_to(aside)
+                    target.parent.mkdir(exist_ok=True)
+                    path.replace(target)
+        finally:
+            shutil.rmtree(aside, ignore_errors=True)
+
     @contextmanager
     def writing(self, trackers: Iterable[str]) -> Iterator[None]:
         """Hold these trackers' results against other writers, and record where the data is."""
@@ -160,6 +185,7 @@ class DatasetResults:
             for tracker in sorted(trackers):  # one order for all, so that no two deadlock
                 folder = self.tracker_folder(tracker)
                 held.enter_context(locked(folder))
+                shutil.rmtree(folder / _REPLACEMENT, ignore_errors=True)
                 for abandoned in folder.rglob(".draft-*"):
                     abandoned.unlink()
             yield

@@ -170,7 +170,6 @@ def _store(
     rows = outcome.rows[: job.length - 1] if outcome.error else outcome.rows
     states, boxes, times, confidences = rows[:, 0], rows[:, 1:5], rows[:, 5], rows[:, 6]
     failure = Failure(job.frame_number(len(rows)), outcome.error) if outcome.error else None
-    editions = (dataset.stored_as, *dataset.shares_videos_with)
     record = Record(
         job.tracker.name,
         job.key,
@@ -183,9 +182,7 @@ def _store(
         conditions=job.protocol.conditions(provenance.hardware, provenance.threads),
         seconds=float(np.nansum(times)),
         frame_size=outcome.frame_size,
-        trained_on_sequence=any(
-            f"{edition}/{job.key.sequence}" in description.trained_on for edition in editions
-        ),
+        trained_on_sequence=dataset.is_among(job.key.sequence, description.trained_on),
     )
     results.write(
         Run(record, shifted(boxes, job.origin), states.astype(np.int8), times, confidences)

@@ -53,8 +53,7 @@ class Tuned:
 
 def hold_out(whole: Split, share: float, seed: int) -> tuple[Split, Split]:
     """The sequences to tune on and those to test on. A video's targets stay together."""
-    dataset = whole.results.dataset
-    video_of = {name: dataset.load(name).video or name for name in whole.sequences}
+    video_of = {name: whole.results.dataset.video_id(name) for name in whole.sequences}
     videos = sorted(set(video_of.values()))
     if len(videos) < 2:
         raise UsageError("Tuning needs two videos or more: some to tune on, and some to test on.")
@@ -68,10 +67,9 @@ def hold_out(whole: Split, share: float, seed: int) -> tuple[Split, Split]:
 
 def refuse_overlap(tuning: Split, test: Split) -> None:
     a, b = tuning.results.dataset, test.results.dataset
-    if a.folder == b.folder or a.stored_as in b.shares_videos_with:
-        videos = {a.load(name).video or name for name in tuning.sequences}
-        if shared := [name for name in test.sequences if (b.load(name).video or name) in videos]:
-            raise UsageError(f"{a.name} and {b.name} share videos: {listed(shared)}.")
+    videos = set(map(a.video_id, tuning.sequences))
+    if shared := [name for name in test.sequences if b.video_id(name) in videos]:
+        raise UsageError(f"{a.name} and {b.name} share videos: {listed(shared)}.")
 
 
 def tune(
