@@ -6,6 +6,7 @@ from pathlib import Path
 
 from trackbench.datasets.base import Dataset, Rules, Sequence, bare_name
 from trackbench.datasets.folder import OwnFolder
+from trackbench.datasets.stress import StressedSet, StressSpec
 from trackbench.errors import TrackbenchError, UsageError
 
 __all__ = ["Dataset", "Rules", "Sequence", "load_dataset", "open_dataset", "readers"]
@@ -58,6 +59,8 @@ def default_data_root() -> Path:
 
 def open_dataset(spec: str | Path, data_root: str | Path | None = None) -> Dataset:
     """The reader for a benchmark's name or a folder's path, whether or not it holds anything."""
+    if stressed := StressSpec.parse(spec):
+        return StressedSet(open_dataset(stressed.base, data_root), stressed)
     # Looking for plug-ins reads every installed package's metadata.
     known = _built_in_readers() if spec in _BUILT_IN else readers()
     by_spelling = _ALIASES | {bare_name(name): name for name in known}
