@@ -170,8 +170,11 @@ class Evaluation:
 
     @cached_property
     def ties(self) -> dict[str, list[str]]:
+        return self.ties_in(self.headline)
+
+    def ties_in(self, measure: Measure) -> dict[str, list[str]]:
         """For each tracker, those that cannot be told from it, allowing for all the pairs."""
-        ratios = {tracker.name: self.score(tracker, self.headline) for tracker in self.trackers}
+        ratios = {tracker.name: self.score(tracker, measure) for tracker in self.trackers}
         pairs = list(combinations(ratios, 2))
         differences = [paired_difference(ratios[a], ratios[b]) for a, b in pairs]
         corrected = holm(np.array([difference.p_value for difference in differences]))
