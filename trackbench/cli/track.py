@@ -33,7 +33,7 @@ def track(
     device: str,
 ) -> None:
     """Follow one target through a video file or a folder of images."""
-    from trackbench.io.drawing import codec_for
+    from trackbench.io.drawing import check_video_name
     from trackbench.io.frames import VideoFile
     from trackbench.loading.registry import create_tracker, own_traceback
     from trackbench.messages import note, progress_bars
@@ -41,7 +41,7 @@ def track(
 
     frames = open_video(video, [path for path in (table, output) if path])
     if output:
-        codec_for(output)
+        check_video_name(output)
     if box is None:
         from trackbench.cli.picker import pick_box
 
