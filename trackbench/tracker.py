@@ -1,9 +1,11 @@
 """The plug-in contract: all that a tracker has to know about trackbench."""
 
+import inspect
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import wraps
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -32,12 +34,16 @@ class Estimate(NamedTuple):
     confidence: float | None = None
 
 
-def checked_box(box: Iterable[float | str], frame: Frame) -> Box:
-    """A first box as floats. It may reach outside the frame, but not lie wholly outside."""
+def as_box(box: Iterable[float | str]) -> Box:
     try:
-        x, y, w, h = map(float, box)
+        return Box(*map(float, box))
     except (TypeError, ValueError):
         raise DataError(f"A box is four numbers, x,y,w,h, not {box!r:.100}.") from None
+
+
+def checked_box(box: Iterable[float | str], frame: Frame) -> Box:
+    """A first box as floats. It may reach outside the frame, but not lie wholly outside."""
+    x, y, w, h = as_box(box)
     height, width = frame.shape[:2]
     subject = f"The first box ({x:g}, {y:g}, {w:g}, {h:g})"
     if not all(map(math.isfinite, (x, y, w, h))):
@@ -74,15 +80,34 @@ class Tracker(ABC):
     weight_files: tuple[Path, ...] = ()
     trained_on: frozenset[str] = frozenset()  # as "vot2014/ball"
 
+    convention: str = ""
+    """How an adapter changes frames and boxes for the tracker inside it."""
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if inspect.isfunction(vars(cls).get("init")):
+            cls.init = _taking_any_box(cls.init)  # type: ignore[method-assign]
+
     def __init__(self, options: Any = None, *, seed: int = 0, device: str = "auto") -> None:
-        """`device` is the user's request: auto, cpu, cuda or cuda:N."""
+        """`device` is the user's request: auto, cpu, mps, cuda or cuda:N."""
         self.options: Any = self.Options() if options is None else options
         self.seed = seed
 
     @abstractmethod
     def init(self, frame: Frame, box: Box) -> None:
-        """Learn the target from the first frame, and forget any earlier one."""
+        """Learn the target from the first frame, and forget any earlier one.
+
+        A caller may pass any four numbers: they arrive as a `Box`.
+        """
 
     @abstractmethod
     def update(self, frame: Frame) -> Estimate | Box | None:
         """Find the target in the next frame. No box means that it is lost."""
+
+
+def _taking_any_box(init: Callable[..., None]) -> Callable[..., None]:
+    @wraps(init)
+    def converting(self: Tracker, frame: Frame, box: Iterable[float], **keywords: Any) -> None:
+        init(self, frame, as_box(box), **keywords)
+
+    return converting

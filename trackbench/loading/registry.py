@@ -3,22 +3,23 @@
 import importlib
 import importlib.util
 import inspect
-import random
 import sys
 import traceback
+from functools import partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import cv2
-import numpy as np
-
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.io.files import digest
-from trackbench.loading.adapters.classes import adapt
-from trackbench.loading.specs import Spec, build_options
+from trackbench.loading.adapters.apis import Data, api_of
+from trackbench.loading.adapters.classes import Adapter, Builder, adapt
+from trackbench.loading.seeding import seed_everything
+from trackbench.loading.specs import Spec, asked_conventions, build_options, check_device
 from trackbench.tracker import Tracker
+
+_lone_files: dict[str, ModuleType] = {}
 
 
 def installed_trackers() -> dict[str, EntryPoint]:
@@ -26,35 +27,65 @@ def installed_trackers() -> dict[str, EntryPoint]:
     return {point.name: point for point in sorted(points, key=lambda point: point.name)}
 
 
-def tracker_class(name: str) -> type[Tracker]:
-    """Import one tracker, and no other."""
+def name_of(builder: Builder) -> str:
+    """What results are stored under, for a class or function that no spec names."""
+    if isinstance(builder, partial):
+        return name_of(builder.func)
+    return getattr(builder, "__name__", type(builder).__name__).strip("<>")
+
+
+def tracker_class(target: str | Builder, *, seed: int | None = None) -> type[Tracker]:
+    """Import one tracker, and no other. What it draws on import comes from `seed`."""
+    if seed is not None:
+        seed_everything(seed)
+    name = target if isinstance(target, str) else name_of(target)
     try:
-        found = _find(name)
+        found = _find(target) if isinstance(target, str) else target
     except TrackbenchError:
         raise
     except (Exception, SystemExit) as error:
         raise TrackbenchError(f"{name} failed to import:\n{own_traceback(error)}") from error
     if isinstance(found, type) and issubclass(found, Tracker):
         return found
-    if isinstance(found, type) and hasattr(found, "init") and hasattr(found, "update"):
-        return adapt(found)
-    raise UsageError(f"{name} is not a class with init(frame, box) and update(frame).")
+    if isinstance(found, type):
+        api_of(found, name)
+    elif not (inspect.isroutine(inspect.unwrap(found)) or isinstance(found, partial)):
+        raise UsageError(f"{name} is not a tracker's class, or a function that builds a tracker.")
+    return adapt(found, name_of(found))
 
 
-def create_tracker(spec: str, *, seed: int = 0, device: str = "auto") -> Tracker:
-    """Build the tracker that a spec such as `dnf,preset=paper` names."""
-    parsed = Spec.parse(spec)
-    return instantiate(tracker_class(parsed.name), parsed, seed=seed, device=device)
+def create_tracker(spec: str | Builder, *, seed: int = 0, device: str = "auto") -> Tracker:
+    """Build a tracker from a spec such as `dnf,preset=paper`, a class, or a function."""
+    check_device(device)
+    parsed = Spec.parse(spec) if isinstance(spec, str) else Spec(name_of(spec), {})
+    found = tracker_class(parsed.name if isinstance(spec, str) else spec, seed=seed)
+    return instantiate(found, parsed, seed=seed, device=device)
 
 
-def instantiate(tracker: type[Tracker], spec: Spec, *, seed: int, device: str) -> Tracker:
-    """Also seeds the global generators, which research code draws from."""
+def instantiate(
+    tracker: type[Tracker],
+    spec: Spec,
+    *,
+    seed: int,
+    device: str,
+    origin: int = 0,
+    dataset: str = "",
+) -> Tracker:
+    """`origin` and `dataset` are the data's, for trackers whose own toolkits pass them on."""
     options = build_options(tracker, spec)
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    cv2.setRNGSeed(seed)
-    if "torch" in sys.modules:
-        sys.modules["torch"].manual_seed(seed)
+    asked = asked_conventions(tracker, spec)
+    data = Data(dataset, origin)
+    seed_everything(seed)
+    if issubclass(tracker, Adapter):
+        inner = tracker.build(options, seed, device, data)
+        return tracker(inner, options, seed, data, **asked)
+    built = _constructed(tracker, options, spec, seed, device)
+    return Adapter(built, options, seed, data, **asked) if asked else built
+
+
+def _constructed(
+    tracker: type[Tracker], options: Any, spec: Spec, seed: int, device: str
+) -> Tracker:
     wrong_constructor = UsageError(
         f"{spec.name}'s constructor must be __init__(self, options=None, *, seed=0, "
         'device="auto"), and pass these on to super().__init__.'
@@ -92,22 +123,27 @@ def _find(name: str) -> Any:
                 "Name your own as my_tracker.py:Class."
             )
         return point.load()
+    if str(Path.cwd()) not in sys.path:  # research code imports from its repository's top
+        sys.path.append(str(Path.cwd()))
     module = _import_file(Path(location)) if location.endswith(".py") else _import_module(location)
     if not hasattr(module, class_name):
-        classes = [k for k, v in vars(module).items() if isinstance(v, type) and hasattr(v, "init")]
-        raise UsageError(f"{location} has no class {class_name!r}. It has: {', '.join(classes)}.")
+        own = [k for k, v in vars(module).items() if _is_defined_in(module, v)]
+        raise UsageError(f"{location} has no class {class_name!r}. It has: {', '.join(own)}.")
     return getattr(module, class_name)
 
 
+def _is_defined_in(module: ModuleType, value: Any) -> bool:
+    return callable(value) and getattr(value, "__module__", None) == module.__name__
+
+
 def _import_module(name: str) -> ModuleType:
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
     if importlib.util.find_spec(name.partition(".")[0]) is None:
         raise UsageError(f"There is no module {name!r}. A file's name must end in .py.")
     return importlib.import_module(name)
 
 
-def _search_first(folder: Path) -> None:
+def search_first(folder: Path) -> None:
+    """Let imports find this folder's modules before any others."""
     sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
 
 
@@ -119,20 +155,29 @@ def _import_file(path: Path) -> ModuleType:
     while (top.parent / "__init__.py").is_file() and top.parent.name.isidentifier():
         top = top.parent
     if top != path:  # it may import its package's other modules, relatively or by name
-        _search_first(path.parent)
-        _search_first(top.parent)
+        search_first(path.parent)
+        search_first(top.parent)
         parts = path.with_suffix("").relative_to(top.parent).parts
         return importlib.import_module(".".join(parts).removesuffix(".__init__"))
-    name = f"trackbench_file_{digest(bytes(path) + path.read_bytes())}"
-    if name not in sys.modules:
+    source = path.read_bytes()
+    version = digest(bytes(path) + source)
+    if version not in _lone_files:
         # As when Python runs a script, the file can import its neighbours.
-        _search_first(path.parent)
+        search_first(path.parent)
+        # Under its own name, the processes that it spawns can import it too.
+        holder = sys.modules.get(path.stem)
+        is_taken = path.stem in sys.stdlib_module_names or holder not in (
+            None,
+            *_lone_files.values(),
+        )
+        name = f"trackbench_file_{version}" if is_taken or "." in path.stem else path.stem
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
         try:
             # Cached bytecode would miss an edit that keeps the file's size and second.
-            exec(compile(path.read_bytes(), path, "exec"), vars(module))
+            exec(compile(source, path, "exec"), vars(module))
         except BaseException:
             del sys.modules[name]
             raise
-    return sys.modules[name]
+        _lone_files[version] = module
+    return _lone_files[version]
