@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from trackbench.datasets import Dataset, Sequence, open_dataset
+from trackbench.datasets.stress import StressSpec
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.io.files import is_clutter, list_folder, safe_name
 from trackbench.io.locks import locked
@@ -49,7 +50,10 @@ class Results:
 
         With `prefer_frames`, which is for running, the default root counts whenever it has frames.
         """
-        dataset = open_dataset(self._own_folder(str(spec), data_root) or spec, data_root)
+        stressed = StressSpec.parse(spec)
+        if own := self._own_folder(str(stressed.whole if stressed else spec), data_root):
+            spec = stressed.on(own) if stressed else own
+        dataset = open_dataset(spec, data_root)
         recorded = DatasetResults(self.root, dataset).recorded_datasets()
         if data_root is None and recorded and prefer_frames:
             dataset = next(filter(_has_frames, [dataset, *recorded]), dataset)
@@ -192,7 +196,9 @@ class DatasetResults:
 
     @property
     def _own_folder(self) -> str | None:
-        return self.dataset.spec if self.dataset.spec != self.dataset.name else None
+        stressed = StressSpec.parse(self.dataset.spec)
+        path = stressed.base if stressed else self.dataset.spec
+        return path if self.dataset.spec != self.dataset.name else None
 
     def _record_data_root(self) -> None:
         old = stored.read_versioned(self._manifest) if self._manifest.is_file() else {}
