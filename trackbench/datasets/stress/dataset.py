@@ -1,5 +1,6 @@
 """A dataset's clips under every stress, as one more dataset."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -34,12 +35,7 @@ class StressedSet(Dataset):
         self.rules = Rules(first_frame="skip", clip_boxes=base.rules.clip_boxes)
         every = [UNSTRESSED, *(Condition(name, level) for name in stresses() for level in LEVELS)]
         self._known = {str(condition): condition for condition in every}
-        self.conditions = [c for c in every if spec.only in ("", c.attribute, str(c))]
-        if not self.conditions:
-            raise UsageError(
-                f"There is no stress {spec.only!r}. Choose from {', '.join(stresses())}, alone or "
-                "with a level, as in occlusion-2."
-            )
+        self.conditions = self.conditions_of([spec.only]) if spec.only else every
         self._excerpt = lru_cache(maxsize=1)(lambda name: Excerpt(base.load(name), spec.frames))
 
     def find_names(self) -> list[str]:
@@ -55,6 +51,18 @@ class StressedSet(Dataset):
             raise DataError(f"The stress {condition} failed on {clip}: {error!r}") from error
         return replace(sequence, attributes=frozenset({str(condition)}))
 
+    def conditions_of(self, spellings: list[str]) -> list[Condition]:
+        """Those of some attributes or levels. By default, all that are stressed."""
+        every = self._known.values()
+        for spelling in spellings:
+            if not any(spelling in (each.attribute, str(each)) for each in every):
+                raise UsageError(
+                    f"There is no stress {spelling!r}. Choose from {', '.join(stresses())}, alone "
+                    "or with a level, as in occlusion-2."
+                )
+        chosen = [each for each in every if {each.attribute, str(each)} & set(spellings)]
+        return chosen or [each for each in every if each.level]
+
     def parts_of(self, name: str) -> tuple[str, Condition]:
         clip, _, condition = name.rpartition("@")
         if condition not in self._known:
@@ -64,6 +72,12 @@ class StressedSet(Dataset):
     def clip_frames(self, name: str) -> NDArray[np.intp]:
         """For each of a sequence's frames, the index that it has in the unstressed clip."""
         return self._excerpt(self.parts_of(name)[0]).kept(self._change(name))
+
+    def video_id(self, name: str) -> str:
+        return self.base.video_id(self.parts_of(name)[0])
+
+    def is_among(self, name: str, sequences: Iterable[str]) -> bool:
+        return self.base.is_among(self.parts_of(name)[0], sequences)
 
     def how_to_get(self) -> str:
         return f"A stressed set is made from the frames. {self.base.how_to_get()}"

@@ -13,6 +13,7 @@ from trackbench.datasets.stress.base import Change, Clip
 from trackbench.datasets.stress.camera import viewed
 from trackbench.errors import DataError
 from trackbench.geometry import Floats, Mask, Size
+from trackbench.io.files import digest
 from trackbench.io.frames import Frames
 from trackbench.tracker import Frame
 
@@ -93,6 +94,9 @@ class _StressedFrames(Frames):
 
     def __len__(self) -> int:
         return len(self._kept)
+
+    def fingerprint(self) -> str:
+        return digest(f"{self._source.fingerprint()} {self._start} {self._recipe}".encode())
 
     def read(self, index: int) -> Frame:
         return self._made(self._source.read(self._start + self._kept[index]), index)

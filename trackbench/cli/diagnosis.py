@@ -1,0 +1,124 @@
+"""The commands that say why a tracker fails."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from trackbench.cli import options
+
+if TYPE_CHECKING:
+    from trackbench.reporting.rows import Row
+
+
+@click.command()
+@options.stored
+@click.option("--measure", help="success_auc, ao, pascal or sr_75. [default: the benchmark's]")
+@click.option(
+    "--by",
+    type=click.Choice(["sequence", "event"]),
+    help="Add each sequence's parts, or give the events alone.",
+)
+@click.option(
+    "--events",
+    type=click.IntRange(0),
+    default=5,
+    show_default=True,
+    help="The costliest events to list for each tracker.",
+)
+@options.table_format
+def why(measure: str | None, by: str | None, events: int, form: str, **selection: Any) -> None:
+    """Divide what stored results lack of a perfect score among its causes.
+
+    For two trackers, say which cause makes the difference.
+    """
+    from trackbench.cli.printing import print_tables
+    from trackbench.reporting.why import why_rows, why_tables
+    from trackbench.tasks.why import diagnose, draw_why, why_notes
+
+    diagnoses = diagnose(options.query(**selection), measure, events)
+    if form in ("csv", "json"):
+        rows = [row for each in diagnoses for row in why_rows(each, by)]
+        _print_rows(rows, [remark for each in diagnoses for remark in why_notes(each)], form)
+    else:
+        print_tables([table for each in diagnoses for table in why_tables(each, by)], form)
+    _name_figures(draw_why(diagnoses))
+
+
+@click.command()
+@click.option(
+    "--tracker", "specs", multiple=True, required=True, metavar="SPEC", help=options.SPEC_HELP
+)
+@click.option("--dataset", required=True, metavar="NAME", help=options.DATASET_HELP)
+@options.sequences
+@click.option(
+    "--attribute",
+    "attributes",
+    multiple=True,
+    metavar="NAME",
+    help="Only this stress, such as occlusion, or occlusion-3 for one level. Repeatable.",
+)
+@click.option(
+    "--frames",
+    type=click.IntRange(0, 10**9),
+    default=100,
+    show_default=True,
+    help="The length of each clip. 0 takes whole sequences.",
+)
+@click.option("--name", "names", multiple=True, help="Store each --tracker under this name.")
+@options.together(options.data, options.results, options.run_settings, options.table_format)
+def stress(
+    specs: tuple[str, ...],
+    dataset: str,
+    sequences: tuple[str, ...],
+    attributes: tuple[str, ...],
+    frames: int,
+    names: tuple[str, ...],
+    data: Path | None,
+    results: Path | None,
+    form: str,
+    **settings: Any,
+) -> None:
+    """Track short clips with one thing changed at a time, and print what each change costs.
+
+    The stresses are motion_change, camera_motion, illum_change, occlusion and size_change, each
+    at three levels. The other commands take the stored runs as --dataset NAME@stress.
+    """
+    from trackbench.cli.printing import fail_on, print_tables
+    from trackbench.messages import note
+    from trackbench.reporting.stress import stress_notes, stress_rows, stress_table
+    from trackbench.results.store import Results
+    from trackbench.running.session import RunSettings, named_trackers
+    from trackbench.tasks.run import prepared
+    from trackbench.tasks.stress import run_stresses
+
+    chosen = RunSettings(**settings)
+    trackers = named_trackers(list(specs), list(names))
+    base = prepared(Results(results), dataset, data, list(sequences))
+    try:
+        done = run_stresses(base, trackers, list(sequences), list(attributes), frames, chosen)
+    except KeyboardInterrupt:
+        note("Stopped. Finished runs are stored, and the same command does the rest.")
+        raise SystemExit(1) from None
+    if form in ("csv", "json"):
+        _print_rows(stress_rows(done.sensitivity), stress_notes(done.sensitivity), form)
+    else:
+        print_tables([stress_table(done.sensitivity)], form)
+    _name_figures(done.figures)
+    fail_on(done.problems)
+
+
+def _print_rows(rows: "list[Row]", notes: list[str], form: str) -> None:
+    from trackbench.messages import note
+    from trackbench.reporting.rows import as_csv, as_json
+
+    click.echo((as_csv if form == "csv" else as_json)(rows), nl=False)
+    for remark in notes:
+        note(remark)
+
+
+def _name_figures(paths: list[Path]) -> None:
+    from trackbench.messages import note
+
+    for path in paths:
+        note(f"The figure is {path}")

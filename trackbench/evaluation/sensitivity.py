@@ -1,0 +1,94 @@
+"""What each stress costs each tracker, against the same clips unstressed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trackbench.datasets import Sequence
+from trackbench.datasets.stress import UNSTRESSED, Condition, StressedSet
+from trackbench.evaluation.evaluation import Evaluation, TrackerScores
+from trackbench.geometry import Floats
+from trackbench.scoring.causes import CREDITS, earnings
+from trackbench.scoring.measure import divided
+from trackbench.scoring.statistics import Score
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """Success AUC under each condition, over the clips that have been run under all of them."""
+
+    evaluation: Evaluation
+    clips: list[str]
+    conditions: list[Condition]
+    """The stressed ones."""
+    scores: dict[str, dict[Condition, Score]]
+    """By tracker. `UNSTRESSED` is among them."""
+    changes: dict[str, dict[Condition, Score]]
+    """From the unstressed runs, scored on just the frames that the stressed ones are."""
+    incomplete: list[str]
+    """The clips left out."""
+
+    @classmethod
+    def of(cls, evaluation: Evaluation) -> "Sensitivity | None":
+        """None unless it is of a stressed set, and holds a clip both with stress and without."""
+        dataset = evaluation.dataset
+        if not isinstance(dataset, StressedSet):
+            return None
+        video_of = dict(zip(evaluation.sequences, evaluation.videos, strict=True))
+        begun, present = zip(*map(dataset.parts_of, video_of), strict=True)
+        conditions = [c for c in dataset.conditions if c.level and c in present]
+        every = [UNSTRESSED, *conditions]
+        clips = [c for c in dict.fromkeys(begun) if all(each.of(c) in video_of for each in every)]
+        if not (clips and conditions):
+            return None
+        videos = np.array([video_of[UNSTRESSED.of(clip)] for clip in clips])
+        pairs = [_paired(evaluation, dataset, clip, every) for clip in clips]
+        scores, changes = {}, {}
+        for tracker in evaluation.trackers:
+            stressed, control = np.stack([pair[tracker.name] for pair in pairs], axis=2)
+            scores[tracker.name] = _means(every, stressed, videos)
+            changes[tracker.name] = _means(conditions, (stressed - control)[1:], videos)
+        incomplete = [clip for clip in dict.fromkeys(begun) if clip not in clips]
+        return cls(evaluation, clips, conditions, scores, changes, incomplete)
+
+    @property
+    def attributes(self) -> list[str]:
+        return list(dict.fromkeys(condition.attribute for condition in self.conditions))
+
+    def worst_first(self, tracker: str) -> list[Condition]:
+        """Each attribute at its highest level."""
+        highest = {condition.attribute: condition for condition in self.conditions}.values()
+        return sorted(highest, key=lambda c: np.nan_to_num(self.changes[tracker][c].value()))
+
+
+def _means(conditions: list[Condition], values: Floats, videos: Floats) -> dict[Condition, Score]:
+    return {
+        condition: Score.mean_of(each, ~np.isnan(each), videos.astype(np.intp))
+        for condition, each in zip(conditions, values, strict=True)
+    }
+
+
+def _paired(
+    evaluation: Evaluation, dataset: StressedSet, clip: str, conditions: list[Condition]
+) -> dict[str, Floats]:
+    """By tracker: the scores, and then their controls', each as conditions x repeats."""
+    pairs = {t.name: np.empty((2, len(conditions), t.repeats)) for t in evaluation.trackers}
+    controls: dict[str, Floats] = {}
+    for index, condition in enumerate(conditions):
+        sequence = dataset.load(condition.of(clip))
+        sources = dataset.clip_frames(sequence.name)
+        for tracker in evaluation.trackers:
+            tally = _by_frame(evaluation, tracker, sequence)
+            control = controls.setdefault(tracker.name, tally)[..., sources] * (tally[1] > 0)
+            pairs[tracker.name][:, index] = [divided(*t.sum(axis=-1)) for t in (tally, control)]
+    return pairs
+
+
+def _by_frame(evaluation: Evaluation, tracker: TrackerScores, sequence: Sequence) -> Floats:
+    """What its runs earned, and then how many are scored, each as repeats x frames."""
+    tally = np.zeros((2, tracker.repeats, len(sequence)))
+    for repeat in range(tracker.repeats):
+        for stored in evaluation.reader.runs(tracker.name, sequence, repeat):
+            run = evaluation.reader.scored(stored, sequence)
+            tally[:, repeat, run.span] += [earnings(run, CREDITS["success_auc"]), run.counted]
+    return tally

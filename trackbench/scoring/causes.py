@@ -1,0 +1,164 @@
+"""Where a run's score went: what each frame lost, divided among the ways to fail."""
+
+from collections.abc import Callable, Iterator
+from enum import IntEnum
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trackbench.geometry import Flags, Floats, overlap, padded
+from trackbench.scoring.frames import ScoredRun, State, spans
+from trackbench.scoring.measures import OVERLAP_THRESHOLDS
+
+Credit = Callable[[Floats], Floats]
+Indices = NDArray[np.intp]
+
+CREDITS: dict[str, Credit] = {
+    "success_auc": lambda overlaps: np.searchsorted(OVERLAP_THRESHOLDS, overlaps) / 21,
+    "ao": lambda overlaps: overlaps,
+    "pascal": lambda overlaps: 1.0 * (overlaps > 0.5),
+    "sr_50": lambda overlaps: 1.0 * (overlaps > 0.5),
+    "sr_75": lambda overlaps: 1.0 * (overlaps > 0.75),
+}
+"""What a frame earns for its overlap, under each measure that is a mean of that."""
+
+LOOSE = 0.5
+"""At this overlap or less, a box fits badly."""
+JUMP = 0.5
+"""A step away from the target of this many of its widths or heights, in one frame."""
+_JUMP_FRAMES = 3
+"""A jump comes within this many frames of the loss."""
+_HIDING_FRAMES = 10
+"""A loss this soon before an absence is put down to the absence."""
+
+
+class Cause(IntEnum):
+    POSITION = 0
+    SIZE = 1
+    SHAPE = 2
+    SLID = 3
+    JUMPED = 4
+    SAID_LOST = 5
+    NOT_BACK = 6
+    CRASHED = 7
+    OUTLINE = 8
+    """The target is a mask or a rotated region, which its own upright box does not fill."""
+
+    @property
+    def column(self) -> str:
+        return self.name.lower()
+
+
+class Blame(NamedTuple):
+    """In each frame, `earned` and `lost` add up to `perfect`. All are 0 where it is not scored."""
+
+    earned: Floats
+    perfect: Floats
+    lost: Floats
+    """Frames x causes."""
+    episodes: list[tuple[Cause, Indices]]
+    """The frames of each stretch off the target, or on it with a loose box."""
+
+
+def earnings(run: ScoredRun, credit: Credit) -> Floats:
+    """A frame in which the protocol started the tracker again holds the true box."""
+    restarted = _in_state(run, State.STARTED) & ~run.given & run.errors.measured
+    return credit(np.where(restarted, 1.0, run.errors.overlap)) * run.counted
+
+
+def blame(run: ScoredRun, credit: Credit, upright: Floats) -> Blame:
+    """`upright` is the overlap that each frame's true box has with the target's region."""
+    earned, scored = earnings(run, credit), run.counted & run.errors.measured
+    unstored = _in_state(run, State.STARTED) & ~run.reported
+    perfect = np.where(unstored, earned, credit(np.ones(len(earned))) * scored)
+    within_reach = np.clip(credit(upright), earned, perfect)
+    truth = run.sequence.ground_truth[run.span]
+    held = run.reported & run.visible
+    held[held] = run.on_target[held] | (_fit(run.boxes[held], truth[held], 0, 1, 1) > LOOSE)
+
+    shares = np.zeros((len(earned), len(Cause)))
+    shares[held, : Cause.SLID] = _shares_of_misfit(run.boxes[held], truth[held])
+    episodes = list(_losses(run, held | unstored))
+    for cause, frames in episodes:
+        shares[frames, cause] = 1.0
+    lost = shares * (within_reach - earned)[:, None]
+    lost[:, Cause.OUTLINE] = perfect - within_reach
+
+    seen = np.flatnonzero(run.visible)
+    for start, length in spans((held & (run.visible_overlap <= LOOSE * upright))[seen]):
+        frames = seen[start : start + length]
+        episodes.append((Cause(int(lost[frames, : Cause.SLID].sum(axis=0).argmax())), frames))
+    return Blame(earned, perfect, lost, episodes)
+
+
+def _in_state(run: ScoredRun, *states: State) -> Flags:
+    return np.isin(padded(run.states.astype(float), len(run.among)), states)
+
+
+def _pose(boxes: Floats) -> tuple[Floats, Floats, Floats]:
+    """The centre, the side of a square of the same area, and the sides in units of that."""
+    side = np.sqrt(boxes[:, 2:3] * boxes[:, 3:])
+    return boxes[:, :2] + boxes[:, 2:] / 2, side, boxes[:, 2:] / side
+
+
+def _fit(boxes: Floats, truth: Floats, *mended: int) -> Floats:
+    """The overlap once position, size and shape are each made right (1) or left (0)."""
+    centre, side, shape = (
+        pair[is_mended] for *pair, is_mended in zip(_pose(boxes), _pose(truth), mended, strict=True)
+    )
+    return overlap(np.hstack([centre - side * shape / 2, side * shape]), truth)
+
+
+def _shares_of_misfit(boxes: Floats, truth: Floats) -> Floats:
+    """Shapley values: what mending each of the three gains, averaged over every order."""
+    gains = np.zeros((len(boxes), 3))
+    for mended in product((0, 1), repeat=3):
+        fit = _fit(boxes, truth, *mended)
+        for index, is_mended in enumerate(mended):
+            orders = 1 if sum(mended) - is_mended == 1 else 2
+            gains[:, index] += orders * (fit if is_mended else -fit)
+    # A box that is too large makes up for some of its wrong position, and earns no refund.
+    gains[gains < 1e-9] = 0.0
+    gains[~gains.any(axis=1), Cause.SHAPE] = 1.0  # the right box, on a region rotated wrongly
+    return np.asarray(gains / gains.sum(axis=1, keepdims=True))
+
+
+def _losses(run: ScoredRun, held: Flags) -> Iterator[tuple[Cause, Indices]]:
+    """A frame without a true box neither begins a stretch off the target nor ends one."""
+    if run.crashed and (unseen := np.flatnonzero(run.visible & ~run.reached)).size:
+        yield Cause.CRASHED, unseen
+    seen, absences = np.flatnonzero(run.visible & run.reached), np.flatnonzero(run.absent)
+    stretches = spans(~held[seen])
+    if not stretches:
+        return
+    said_lost = ~run.reported & ~_in_state(run, State.FAILED, State.SKIPPED)
+    leaps = _leaps(run)
+    for start, length in stretches:
+        frames, last_held = seen[start : start + length], seen[max(start - 1, 0)]
+        causes = np.full(length, Cause.SAID_LOST)
+        if (astray := frames[~said_lost[frames]]).size:
+            since = max(min(last_held + 1, astray[0] - _JUMP_FRAMES + 1), 0)
+            has_jumped = leaps[since : astray[0] + 1].any()
+            causes[~said_lost[frames]] = Cause.JUMPED if has_jumped else Cause.SLID
+        hidden = absences[np.searchsorted(absences, last_held, side="right") :][:1]
+        if hidden.size and hidden[0] <= frames[0] + _HIDING_FRAMES:
+            causes[frames > hidden[0]] = Cause.NOT_BACK
+        for cause in np.unique(causes):
+            yield Cause(int(cause)), frames[causes == cause]
+
+
+def _leaps(run: ScoredRun) -> Flags:
+    """The frames in which the box itself moved far, and away from the target."""
+    seen, frames = np.flatnonzero(run.visible), np.arange(len(run.among))
+    known = run.sequence.ground_truth[run.span][seen]
+    truth = np.column_stack([np.interp(frames, seen, column) for column in known.T])
+    with np.errstate(invalid="ignore", divide="ignore"):
+        found, true = (np.hstack([c, np.log(s)]) for c, s, _ in map(_pose, (run.boxes, truth)))
+        unit = np.column_stack([truth[:, 2:], np.ones(len(truth))])
+        step = np.linalg.norm(np.diff(found, axis=0) / unit[1:], axis=1)
+        retreat = np.diff(np.linalg.norm((found - true) / unit, axis=1))
+    # A failure's box is not stored, so a good fit just before it has to tell.
+    failed_at_once = _in_state(run, State.FAILED)[1:] & (run.visible_overlap[:-1] > LOOSE)
+    return np.append(False, (np.minimum(step, retreat) >= JUMP) | failed_at_once)
