@@ -1,4 +1,5 @@
 from .datasets import Dataset, Rules, Sequence, load_dataset
+from .datasets.stress import Change, Clip, Stress
 from .errors import DataError, TrackbenchError, UsageError
 from .io.boxfiles import read_boxes
 from .io.frames import image_folder
@@ -7,11 +8,15 @@ from .scoring.frames import ScoredRun
 from .scoring.measure import Measure
 from .tasks.run import run
 from .tasks.score import compare, score
+from .tasks.stress import stress
 from .tasks.track import track
+from .tasks.why import why
 from .tracker import Box, Estimate, Frame, Tracker, checked_box, option
 
 __all__ = [
     "Box",
+    "Change",
+    "Clip",
     "DataError",
     "Dataset",
     "Estimate",
@@ -20,6 +25,7 @@ __all__ = [
     "Rules",
     "ScoredRun",
     "Sequence",
+    "Stress",
     "TrackbenchError",
     "Tracker",
     "UsageError",
@@ -32,5 +38,7 @@ __all__ = [
     "read_boxes",
     "run",
     "score",
+    "stress",
     "track",
+    "why",
 ]

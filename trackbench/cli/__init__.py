@@ -2,7 +2,7 @@
 
 import click
 
-from trackbench.cli import exchange, listing, report, run, score, show, track, train
+from trackbench.cli import diagnosis, exchange, listing, report, run, score, show, track, train
 from trackbench.cli.group import Commands
 
 
@@ -12,6 +12,8 @@ from trackbench.cli.group import Commands
         run.run,
         score.score,
         score.compare,
+        diagnosis.why,
+        diagnosis.stress,
         show.plot,
         report.report,
         show.show,

@@ -102,7 +102,9 @@ table_format = click.option(
     show_default=True,
 )
 scores = together(
-    click.option("--by", type=click.Choice(["sequence", "attribute"]), help="Add a breakdown."),
+    click.option(
+        "--by", type=click.Choice(["sequence", "attribute", "frame"]), help="Add a breakdown."
+    ),
     table_format,
     click.option(
         "--fail-under",

@@ -7,22 +7,29 @@ from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.gates import Verdict
 from trackbench.messages import counted, note
+from trackbench.reporting.framerows import frame_table
 from trackbench.reporting.markup import as_latex, as_markdown, print_table
-from trackbench.reporting.rows import as_csv, as_json, comparison_row, score_rows
-from trackbench.reporting.tables import Table, comparison_table, score_tables
+from trackbench.reporting.rows import Row, as_csv, as_json, comparison_row
+from trackbench.reporting.tables import Table, comparison_table, ranking_table, score_tables
+from trackbench.tasks.score import rows_of
 
 _FOR_PROGRAMS = {"csv": as_csv, "json": as_json}
 
 
 def print_scores(evaluations: list[Evaluation], by: str | None, form: str) -> None:
-    if form not in _FOR_PROGRAMS:
+    if form in _FOR_PROGRAMS:
+        notes = [remark for evaluation in evaluations for remark in evaluation.notes]
+        print_rows(rows_of(evaluations, by), notes, form)
+    elif by == "frame":
+        print_tables([t for e in evaluations for t in (ranking_table(e), frame_table(e))], form)
+    else:
         print_tables([table for each in evaluations for table in score_tables(each, by)], form)
-        return
-    rows = [row for evaluation in evaluations for row in score_rows(evaluation, by)]
+
+
+def print_rows(rows: list[Row], notes: list[str], form: str) -> None:
     click.echo(_FOR_PROGRAMS[form](rows), nl=False)
-    for evaluation in evaluations:
-        for remark in evaluation.notes:
-            note(remark)
+    for remark in notes:
+        note(remark)
 
 
 def print_comparison(comparison: Comparison, form: str) -> None:

@@ -9,7 +9,8 @@ from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.finding import Query, compare_stored, find_evaluations
 from trackbench.evaluation.gates import Gates, Verdict
-from trackbench.reporting.rows import columns_of, score_rows
+from trackbench.reporting.framerows import frame_rows
+from trackbench.reporting.rows import Row, columns_of, score_rows
 from trackbench.results.selection import match_tracker, resolve_tracker
 from trackbench.results.store import Results
 
@@ -87,8 +88,14 @@ def query_of(
     return Query(datasets, (*as_list(trackers),), (*as_list(sequences),), protocol, data, results)
 
 
+def rows_of(evaluations: list[Evaluation], by: str | None) -> list[Row]:
+    if by == "frame":
+        return [row for evaluation in evaluations for row in frame_rows(evaluation)]
+    return [row for evaluation in evaluations for row in score_rows(evaluation, by)]
+
+
 def as_frame(evaluations: list[Evaluation], by: str | None) -> "pd.DataFrame":
     import pandas as pd  # the commands start faster without it
 
-    rows = [row for evaluation in evaluations for row in score_rows(evaluation, by)]
+    rows = rows_of(evaluations, by)
     return pd.DataFrame(rows, columns=columns_of(rows))
