@@ -1,6 +1,5 @@
 """Running trackers on a dataset's clips under each stress, and without."""
 
-import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +17,7 @@ from trackbench.reporting.stress import stress_figure, stress_notes, stress_rows
 from trackbench.reporting.style import styles_for
 from trackbench.results.selection import NothingToScoreError, stored_runs
 from trackbench.results.store import DatasetResults, Results
+from trackbench.running.machine import default_workers
 from trackbench.running.session import RunSettings, named_trackers, run_trackers
 from trackbench.tasks.run import prepared, write_scores
 from trackbench.tasks.score import Folder, Names, as_list
@@ -137,7 +137,11 @@ def _cost(
     if not runs:
         return "Every stressed run is stored already."
     seconds += frames * _seconds_to_make(dataset, controls)
-    workers = 1 if settings.cluster else settings.jobs or (1 if protocol.is_timed else _cores())
+    workers = (
+        1
+        if settings.cluster
+        else settings.jobs or (1 if protocol.is_timed else default_workers(settings.threads, 0))
+    )
     minutes = seconds / workers / 60
     span = "under a minute" if minutes < 1 else f"about {counted(round(minutes), 'minute')}"
     return (
@@ -166,7 +170,3 @@ def _seconds_to_make(dataset: StressedSet, controls: list[str]) -> float:
             continue
         times.append(time.perf_counter() - began)
     return 2 * float(np.mean(times or [0.0]))
-
-
-def _cores() -> int:
-    return os.cpu_count() or 1
