@@ -107,6 +107,6 @@ def _smeared(frame: Frame, smear: Floats) -> Frame:
     return cast(Frame, image)
 
 
-MOTION_CHANGE = Stress("motion_change", _skip, (2, 5, 10))
+MOTION_CHANGE = Stress("motion_change", _skip, (2, 6, 16))
 CAMERA_MOTION = Stress("camera_motion", _shake, (0.06, 0.2, 0.45))
 SIZE_CHANGE = Stress("size_change", _zoom, (1.25, 2.0, 4.0))

@@ -37,5 +37,5 @@ def _relight(clip: Clip, light: _Light, rng: np.random.Generator) -> Change:
 ILLUM_CHANGE = Stress(
     "illum_change",
     _relight,
-    (_Light(0.75, 0.08, 0.15), _Light(0.4, 0.3, 0.4), _Light(0.2, 0.55, 0.8)),
+    (_Light(0.75, 0.08, 0.15), _Light(0.42, 0.25, 0.4), _Light(0.15, 0.6, 1.0)),
 )

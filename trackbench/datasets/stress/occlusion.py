@@ -19,8 +19,10 @@ _OVERSIZE = np.array([1.6, 1.45])
 """Its width and height over the target's, enough to hide the corners."""
 _MIDDLE = 0.4
 """When in a cycle it is right in front."""
-_APPROACH = 0.12
+_APPROACH = 0.18
 """The share of a cycle from touching the target to covering it."""
+_ENTRY = 0.1
+"""And from the edge of the frame to touching it."""
 
 
 class _Cover(NamedTuple):
@@ -80,7 +82,7 @@ def _occlude(clip: Clip, cover: _Cover, rng: np.random.Generator) -> Change:
     leeway = 0.1 * width
     touching = (width + occluder.width) / 2
     outside = np.maximum(np.where(side > 0, clip.size[0] - x, x) + occluder.width / 2, touching)
-    stops = np.cumsum([0, cover.stay / 2, _APPROACH, _APPROACH])
+    stops = np.cumsum([0, cover.stay / 2, _APPROACH, _ENTRY])
     away = [
         np.interp(abs(now), stops, (0, *distances))
         for now, *distances in zip(time, leeway, touching, outside + 1, strict=True)
@@ -100,4 +102,4 @@ def _photograph(name: str) -> NDArray[np.uint8]:
     return cast(NDArray[np.uint8], getattr(data, name)())
 
 
-OCCLUSION = Stress("occlusion", _occlude, (_Cover(0.3, 0.02), _Cover(0.65, 0.06), _Cover(1, 0.12)))
+OCCLUSION = Stress("occlusion", _occlude, (_Cover(0.25, 0.02), _Cover(0.6, 0.08), _Cover(1, 0.18)))
