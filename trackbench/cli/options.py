@@ -14,7 +14,7 @@ Decorator = Callable[[Any], Any]
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _POSITIVE = click.FloatRange(0, min_open=True)
-SPEC_HELP = "NAME[,option=value...]. NAME may be my_tracker.py:Class or package.module:Class."
+SPEC_HELP = "NAME[,option=value...]. NAME may be file.py:Class, file.py:function or module:Class."
 DATASET_HELP = "A benchmark's name, or the path of your own folder of sequences."
 
 
@@ -48,7 +48,23 @@ stored = together(datasets, trackers, sequences, protocol, data, results)
 
 seed = click.option("--seed", type=click.IntRange(0, 2**30), default=0, show_default=True)
 device = click.option(
-    "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
+    "--device", default="auto", show_default=True, help="auto, cpu, mps, cuda or cuda:N."
+)
+guards = together(
+    click.option(
+        "--timeout",
+        type=_POSITIVE,
+        default=300,
+        show_default=True,
+        metavar="SECONDS",
+        help="Fail a run when one frame takes this long.",
+    ),
+    click.option(
+        "--memory-limit",
+        type=_POSITIVE,
+        metavar="GB",
+        help="Fail a run when its worker takes this much. [default: 80% of the machine]",
+    ),
 )
 run_settings = together(
     click.option(
@@ -76,20 +92,7 @@ run_settings = together(
     click.option(
         "--threads", type=click.IntRange(1), default=1, show_default=True, help="For each job."
     ),
-    click.option(
-        "--timeout",
-        type=_POSITIVE,
-        default=300,
-        show_default=True,
-        metavar="SECONDS",
-        help="Fail a sequence when one frame takes this long.",
-    ),
-    click.option(
-        "--memory-limit",
-        type=_POSITIVE,
-        metavar="GB",
-        help="Fail a sequence when its worker takes this much. [default: 80% of the machine]",
-    ),
+    guards,
     click.option("--cluster", metavar="ADDRESS", help="Send the jobs to this Dask scheduler."),
     click.option("--overwrite", is_flag=True, help="Replace the stored results of these runs."),
 )
