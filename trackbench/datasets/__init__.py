@@ -4,36 +4,21 @@ import os
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
-from trackbench.datasets.base import Dataset, Rules, Sequence, bare_name
+from trackbench.datasets.base import Dataset, Rules, Sequence
+from trackbench.datasets.benchmark import Benchmark
 from trackbench.datasets.folder import OwnFolder
+from trackbench.datasets.names import ALIASES, READERS, are_kin, bare_name, benchmark_named
 from trackbench.datasets.stress import StressedSet, StressSpec
 from trackbench.errors import TrackbenchError, UsageError
 
 __all__ = ["Dataset", "Rules", "Sequence", "load_dataset", "open_dataset", "readers"]
 
 _GROUP = "trackbench.datasets"
-_BUILT_IN = {
-    "demo": "demo:Demo",
-    **dict.fromkeys(["otb100", "otb50", "otb2013"], "otb:Otb"),
-    "uavdt": "uavdt:Uavdt",
-    "prost": "prost:Prost",
-    **{f"vot{year}": "vot:Vot" for year in range(2013, 2020)},
-    **{f"vot{year}": "vot:VotAnchored" for year in range(2020, 2023)},
-    "votlt2018": "vot:VotLongTerm",
-    "vot_tir": "vot:VotThermal",
-    "davis2016": "davis:Davis",
-    "mot15": "mot:Mot15",
-    "dtb70": "dtb70:Dtb70",
-    **dict.fromkeys(["got10k", "got10k_test"], "got10k:Got10k"),
-    **dict.fromkeys(["lasot", "lasot_all"], "lasot:Lasot"),
-    **dict.fromkeys(["uav123", "uav123_10fps"], "uav123:Uav123"),
-}
-_ALIASES = {"uavtraffic": "uavdt", "otb2015": "otb100", "otb": "otb100", "got10kval": "got10k"}
 
 
 def _built_in_readers() -> dict[str, EntryPoint]:
     return {
-        name: EntryPoint(name, f"{__name__}.{target}", _GROUP) for name, target in _BUILT_IN.items()
+        name: EntryPoint(name, f"{__name__}.{target}", _GROUP) for name, target in READERS.items()
     }
 
 
@@ -62,12 +47,19 @@ def open_dataset(spec: str | Path, data_root: str | Path | None = None) -> Datas
     if stressed := StressSpec.parse(spec):
         return StressedSet(open_dataset(stressed.base, data_root), stressed)
     # Looking for plug-ins reads every installed package's metadata.
-    known = _built_in_readers() if spec in _BUILT_IN else readers()
-    by_spelling = _ALIASES | {bare_name(name): name for name in known}
+    known = _built_in_readers() if spec in READERS else readers()
+    by_spelling = ALIASES | {bare_name(name): name for name in known}
     if isinstance(spec, str) and (name := by_spelling.get(bare_name(spec))):
         root = Path(data_root or default_data_root()).expanduser().resolve()
-        return reader_class(known[name])(name, root)
+        return _checked(reader_class(known[name])(name, root))
     folder = Path(os.path.abspath(Path(spec).expanduser()))  # noqa: PTH100  (a link keeps its name)
+    if folder.suffix.lower() == ".json" and folder.is_file():
+        if name := by_spelling.get(bare_name(folder.stem)):
+            return open_dataset(name, folder)
+        raise UsageError(
+            f"{folder.name} is named after no benchmark. Give that name with --dataset, and the "
+            "file with --data."
+        )
     if not folder.is_dir():
         raise UsageError(
             f"{str(spec)!r} is neither a folder nor a dataset. Datasets: {', '.join(known)}."
@@ -79,6 +71,18 @@ def open_dataset(spec: str | Path, data_root: str | Path | None = None) -> Datas
             return benchmark
         return OwnFolder(f"{folder.name}-folder", folder)
     return OwnFolder(folder.name, folder)
+
+
+def _checked(dataset: Dataset) -> Dataset:
+    """A data root that is a file must be pysot's JSON file of this very benchmark."""
+    file = dataset.data_root
+    if file.is_file() and not dataset.synthetic:
+        named = benchmark_named(file.stem) or dataset.name
+        if not are_kin(named, dataset.name):
+            raise UsageError(f"{file} is named after {named}, not {dataset.name}.")
+        if not isinstance(dataset, Benchmark):
+            raise UsageError(f"{dataset.name} cannot be read from one file. Its data is a folder.")
+    return dataset
 
 
 def load_dataset(name: str | Path, data_root: str | Path | None = None) -> Dataset:

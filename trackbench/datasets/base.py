@@ -11,6 +11,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from trackbench.datasets.names import bare_name
 from trackbench.datasets.videos import shared_name
 from trackbench.errors import DataError, TrackbenchError, UsageError
 from trackbench.geometry import (
@@ -53,6 +54,22 @@ class Rules:
         if self.unannotated == "skip":
             return sequence.annotated
         return sequence.annotated & (sequence.ground_truth[:, :2] > 0).all(axis=1)
+
+
+@dataclass(frozen=True)
+class Exports:
+    """How other toolkits, and the benchmark's own server, keep its results."""
+
+    folders: Mapping[str, str] = field(default_factory=dict)
+    """By toolkit, where the benchmark's folder is not its name in capitals."""
+    numbered: bool = False
+    """A sequence has a folder, with a numbered file for each repeat."""
+    experiment: str = ""
+    """The folder of one-pass runs, where VOT's toolkit names one."""
+    submission: Literal["numbered", "flat"] | None = None
+    """The archive that the server scores: of those folders, or of one file for each sequence."""
+    in_first_otb: bool = False
+    """OTB 1.0 scores it, from folders and names of its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,6 +167,7 @@ class Dataset(ABC):
     """The short name and the meaning of each attribute."""
     synthetic: ClassVar[bool] = False
     rules = Rules()
+    exports = Exports()
     total: int | None = None
     """The number of sequences in the complete benchmark."""
 
@@ -161,8 +179,6 @@ class Dataset(ABC):
         """The folder of its results, which a subset shares with its benchmark."""
         self.spec = name
         """What `load_dataset` takes to open it again."""
-        self.shares_videos_with: tuple[str, ...] = ()
-        """Benchmarks in which the same sequence name means the same video."""
 
     @abstractmethod
     def find_names(self) -> list[str]:
@@ -208,6 +224,14 @@ class Dataset(ABC):
         """Names that other toolkits use, and the sequences that they stand for."""
         return {}
 
+    def export_name(self, toolkit: str, name: str) -> str:
+        """What the toolkit calls a sequence."""
+        return name
+
+    def spare_rows(self, name: str) -> range:
+        """How many rows more than the ground truth a published result may have."""
+        return range(1)
+
     def video_id(self, name: str) -> str:
         """Equal for sequences that show the same video, in this benchmark or in any other."""
         return shared_name(f"{self.stored_as}/{self.load(name).video or name}")
@@ -239,7 +263,11 @@ class Dataset(ABC):
     def _by_spelling(self) -> dict[str, str]:
         exact = {name: name for name in self.names}
         aliases = {alias: name for alias, name in self.aliases().items() if name in exact}
-        return {plain_spelling(key): name for key, name in (aliases | exact).items()} | exact
+        meanings: dict[str, set[str]] = {}
+        for key, name in (aliases | exact).items():
+            meanings.setdefault(plain_spelling(key), set()).add(name)
+        # Two names may differ only in letter case, as YouTube's do.
+        return {key: names.pop() for key, names in meanings.items() if len(names) == 1} | exact
 
 
 def no_frames() -> Frames:
@@ -250,16 +278,22 @@ def plain_spelling(name: str) -> str:
     return re.sub(r"[-_. ]", "-", name.casefold())
 
 
-def bare_name(name: str) -> str:
-    """A benchmark's name without letter case and separators: `GOT-10k` is `got10k`."""
-    return re.sub(r"[-_ ]", "", name.casefold())
-
-
 def folder_in(data_root: Path, *names: str) -> Path:
     """The folder of the first name; if there is none, one that is spelt like any of them."""
     usual, wanted = data_root / names[0], set(map(bare_name, names))
     others = [] if usual.exists() else list_folder(data_root)
     return next((p for p in others if bare_name(p.name) in wanted and p.is_dir()), usual)
+
+
+def folders_with(parent: Path, file: str) -> list[str]:
+    return [folder.name for folder in list_folder(parent) if (folder / file).is_file()]
+
+
+def fitted_flags(flags: Flags, length: int, path: Path) -> Flags:
+    """One for each frame. Some files run on past the boxes."""
+    if len(flags) < length:
+        raise TrackbenchError(f"{path} has {len(flags)} flags for {length} rows of boxes.")
+    return flags[:length]
 
 
 def read_attributes(path: Path, names: Mapping[str, str]) -> frozenset[str]:

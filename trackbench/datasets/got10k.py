@@ -4,11 +4,10 @@ import re
 from functools import partial
 from pathlib import Path
 
-from trackbench.datasets.base import Dataset, Rules, Sequence, folder_in
+from trackbench.datasets.base import Dataset, Exports, Rules, Sequence, folder_in, folders_with
 from trackbench.errors import TrackbenchError
 from trackbench.geometry import padded
 from trackbench.io.boxfiles import read_boxes, read_flags, read_text
-from trackbench.io.files import list_folder
 from trackbench.io.frames import image_folder, image_paths
 
 
@@ -32,16 +31,21 @@ class Got10k(Dataset):
             measures=("ao", "sr_50", "sr_75"),
             withheld=is_test,
         )
+        self.exports = Exports(
+            {"got10k": "GOT-10k", "pysot": "GOT-10k"},
+            numbered=True,
+            submission="numbered" if is_test else None,
+        )
 
     def find_names(self) -> list[str]:
-        return [p.name for p in list_folder(self.folder) if (p / "groundtruth.txt").is_file()]
+        return folders_with(self.folder, "groundtruth.txt")
 
     def load(self, name: str) -> Sequence:
         folder = self.folder / name
         rows = read_boxes(folder / "groundtruth.txt")
         find_frames = partial(image_folder, folder, name)
         if self.rules.withheld:
-            return Sequence(name, padded(rows, len(image_paths(folder))), find_frames)
+            return Sequence(name, padded(rows, len(image_paths(folder))), find_frames, rate=10)
         visible = read_flags(folder / "cover.label")
         if len(visible) != len(rows):
             raise TrackbenchError(

@@ -1,26 +1,54 @@
-"""LaSOT (Fan and others, CVPR 2019): its test split, or every sequence as `lasot_all`."""
+"""LaSOT (Fan and others, CVPR 2019) and its extension (IJCV 2021)."""
 
-import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import ClassVar
 
-import numpy as np
-
-from trackbench.datasets.base import Dataset, Rules, Sequence, folder_in
-from trackbench.errors import TrackbenchError
+from trackbench.datasets.base import Exports, Rules, Sequence, fitted_flags, folder_in
+from trackbench.datasets.benchmark import Benchmark
+from trackbench.io import limits
 from trackbench.io.boxfiles import read_boxes, read_flags, read_text
 from trackbench.io.files import list_folder
 from trackbench.io.frames import image_folder
 
+_EXTENSION = re.compile(
+    "(atv|badminton|cosplay|dancingshoe|footbag|frisbee|jianzi|lantern|misc|opossum|paddle|raccoon"
+    r"|rhino|skatingshoe|wingsuit)-\d+"
+)
+_SHORTENED = ("monkey-17", "paddle-1")
 
-class Lasot(Dataset):
+
+class Lasot(Benchmark):
+    """The test split, or every sequence as `lasot_all`."""
+
     title = "LaSOT"
     instructions = (
         "Download it from http://vision.cs.stonybrook.edu/~lasot/ and unpack it so that a "
         "sequence is {folder}/airplane/airplane-1/ or {folder}/airplane-1/. `lasot` is the test "
         "split; `lasot_all` takes every sequence."
     )
+    attribute_names: ClassVar[Mapping[str, str]] = {
+        "IV": "illumination variation",
+        "POC": "partial occlusion",
+        "DEF": "deformation",
+        "MB": "motion blur",
+        "CM": "camera motion",
+        "ROT": "rotation",
+        "BC": "background clutter",
+        "VC": "viewpoint change",
+        "SV": "scale variation",
+        "FOC": "full occlusion",
+        "FM": "fast motion",
+        "OV": "out of view",
+        "LR": "low resolution",
+        "ARC": "aspect ratio change",
+    }
     rules = Rules(unannotated="lasot", measures=("success_auc", "norm_precision", "precision_20"))
+    rate = 30
+    exports = Exports({"got10k": "LaSOT", "pysot": "LaSOT"})
 
     def __init__(self, name: str, data_root: Path) -> None:
         super().__init__(name, data_root)
@@ -28,35 +56,58 @@ class Lasot(Dataset):
         self.folder = folder_in(data_root, "lasot", "LaSOTBenchmark")
         self.total = 280 if name == "lasot" else 1400
 
-    def find_names(self) -> list[str]:
-        found = [
-            folder.name
-            for top in list_folder(self.folder)
-            for folder in (top, *list_folder(top))
-            if (folder / "groundtruth.txt").is_file()
-        ]
-        if self.name != "lasot":
-            return found
-        test_split = self._test_split()
-        return [name for name in found if name in test_split]
+    def downloaded(self) -> list[str]:
+        found = []
+        for top in list_folder(self.folder):
+            is_sequence = (top / "groundtruth.txt").is_file()
+            inner = [top] if is_sequence else list_folder(top)
+            found += [folder.name for folder in inner if (folder / "groundtruth.txt").is_file()]
+        listed = self.folder / "testing_set.txt"
+        if self.name == "lasot" and listed.is_file():
+            split = set(read_text(listed).split())
+            return [name for name in found if name in split]
+        return list(filter(self.name_of, found))
 
-    def load(self, name: str) -> Sequence:
+    def name_of(self, spelling: str) -> str | None:
+        if self.name == "lasot":
+            return super().name_of(spelling)
+        is_ours = re.fullmatch(r"\w+-\d+", spelling) and not _EXTENSION.fullmatch(spelling)
+        return spelling if is_ours else None
+
+    def spare_rows(self, name: str) -> range:
+        """Results were published for longer versions of two videos. The toolkit cuts them."""
+        return range(limits.BOX_ROWS if name in _SHORTENED else 1)
+
+    def read(self, name: str) -> Sequence:
         folder = self.folder / name
         if not folder.is_dir():
             folder = self.folder / name.rpartition("-")[0] / name
-        rows = read_boxes(folder / "groundtruth.txt")
-        absent = np.zeros(len(rows), dtype=bool)
-        for file in ("full_occlusion.txt", "out_of_view.txt"):
-            flags = read_flags(folder / file)
-            if len(flags) < len(rows):
-                raise TrackbenchError(f"{name} has {len(rows)} boxes but {len(flags)} in {file}.")
-            absent |= flags[: len(rows)]
-        find_frames = partial(image_folder, folder, name)
-        return Sequence(name, rows, find_frames, origin=1, absent=absent, rate=30)
+        sequence = self.from_rows(name, read_boxes(folder / "groundtruth.txt"))
+        occluded, outside = (
+            fitted_flags(read_flags(path), len(sequence), path)
+            for path in (folder / "full_occlusion.txt", folder / "out_of_view.txt")
+        )
+        return replace(
+            sequence,
+            find_frames=partial(image_folder, folder, name),
+            absent=occluded | outside,
+            attributes=self.attributes_in(self.folder / "annos", name),
+        )
 
-    def _test_split(self) -> set[str]:
-        listed = self.folder / "testing_set.txt"
-        if listed.is_file():
-            return set(read_text(listed).split())
-        numbers = json.loads(read_text(Path(__file__).with_name("lasot_test.json")))
-        return {f"{category}-{number}" for category in numbers for number in numbers[category]}
+
+class LasotExtension(Lasot):
+    title = "LaSOT's extension"
+    instructions = (
+        "Download the extension subset from http://vision.cs.stonybrook.edu/~lasot/ and unpack it "
+        "so that a sequence is {folder}/atv/atv-1/ or {folder}/atv-1/."
+    )
+    exports = Exports({"got10k": "LaSOText", "pysot": "LaSOText"})
+
+    def __init__(self, name: str, data_root: Path) -> None:
+        super().__init__(name, data_root)
+        self.stored_as = name
+        self.folder = folder_in(data_root, name, "LaSOT_extension_subset", "LaSOT_extension")
+        self.total = 150
+
+    def name_of(self, spelling: str) -> str | None:
+        return spelling if _EXTENSION.fullmatch(spelling) else None

@@ -1,17 +1,20 @@
 """UAVDT's single-object benchmark (Du and others, ECCV 2018), also known as UAV-Traffic."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-from trackbench.datasets.base import Dataset, Rules, Sequence, read_attributes
+from trackbench.datasets.base import Rules, Sequence
+from trackbench.datasets.benchmark import Benchmark
 from trackbench.io.boxfiles import read_boxes
 from trackbench.io.files import list_folder
 from trackbench.io.frames import image_folder
 
 
-class Uavdt(Dataset):
+class Uavdt(Benchmark):
     title = "UAVDT, single object (UAV-Traffic)"
     instructions = (
         "Download UAV-benchmark-S and UAV-benchmark-SOT_v1.0 from "
@@ -35,16 +38,17 @@ class Uavdt(Dataset):
     def _annotations(self) -> Path:
         return self.folder / "UAV-benchmark-SOT_v1.0" / "anno"
 
-    def find_names(self) -> list[str]:
+    def downloaded(self) -> list[str]:
         files = (path.name for path in list_folder(self._annotations))
         return [name.removesuffix("_gt.txt") for name in files if name.endswith("_gt.txt")]
 
-    def load(self, name: str) -> Sequence:
-        flags = self._annotations / "att" / f"{name}_att.txt"
-        return Sequence(
-            name,
-            read_boxes(self._annotations / f"{name}_gt.txt"),
-            partial(image_folder, self.folder / "UAV-benchmark-S" / name, name),
-            origin=1,
-            attributes=read_attributes(flags, self.attribute_names),
+    def name_of(self, spelling: str) -> str | None:
+        named = re.fullmatch(r"(S\d{4})(_gt)?", spelling)
+        return named[1] if named else None
+
+    def read(self, name: str) -> Sequence:
+        return replace(
+            self.from_rows(name, read_boxes(self._annotations / f"{name}_gt.txt")),
+            find_frames=partial(image_folder, self.folder / "UAV-benchmark-S" / name, name),
+            attributes=self.attributes_in(self._annotations, name),
         )

@@ -9,12 +9,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from trackbench.datasets.base import Dataset, Rules, Sequence, no_frames
+from trackbench.datasets.base import Exports, Rules, Sequence, folder_in, folders_with
+from trackbench.datasets.benchmark import Benchmark
 from trackbench.datasets.masks import EncodedMask, parse_masks
 from trackbench.errors import TrackbenchError
 from trackbench.geometry import Flags, Floats, Mask, corners_of, equal_area_boxes, has_area, padded
 from trackbench.io.boxfiles import read_boxes, read_flags, read_rows, read_text
-from trackbench.io.files import list_folder
 from trackbench.io.frames import Frames, image_paths, numbered_images
 
 _TOTALS = {"vot2013": 16, "vot2014": 25, "vot2022": 62}
@@ -26,10 +26,9 @@ _EAO_LENGTHS_SINCE = {
     "vot2020": (115, 754),
 }
 _NAMES_IN_2013 = {"motion_change": "motion", "size_change": "size"}
-_SAME_NAMES = tuple(f"vot{year}" for year in range(2015, 2023))
 
 
-class Vot(Dataset):
+class Vot(Benchmark):
     title = "VOT challenge, short-term"
     instructions = (
         "Run `trackbench fetch` with the edition's name, or name your copy's parent folder with "
@@ -43,19 +42,27 @@ class Vot(Dataset):
         "occlusion": "occlusion",
         "size_change": "size change",
     }
+    origin = 0
+    exports = Exports(numbered=True, experiment="unsupervised")
+    toolkit_folders = ()
 
     def __init__(self, name: str, data_root: Path) -> None:
         super().__init__(name, data_root)
         self.total = _TOTALS.get(name, 60)
         lengths = _EAO_LENGTHS_SINCE[max(since for since in _EAO_LENGTHS_SINCE if since <= name)]
         self.rules = Rules(repair_lost=False, eao_lengths=lengths)
-        self.shares_videos_with = _SAME_NAMES if name in _SAME_NAMES else ()
 
-    def find_names(self) -> list[str]:
-        folders = list_folder(self.folder)
-        return [folder.name for folder in folders if (folder / "groundtruth.txt").is_file()]
+    def downloaded(self) -> list[str]:
+        return folders_with(self.folder, "groundtruth.txt")
 
-    def load(self, name: str) -> Sequence:
+    def name_of(self, spelling: str) -> str | None:
+        return spelling
+
+    def from_rows(self, name: str, rows: Floats) -> Sequence:
+        boxes, polygons = regions_from(rows)
+        return replace(super().from_rows(name, boxes), polygons=polygons)
+
+    def read(self, name: str) -> Sequence:
         folder = self.folder / name
         sequence = self._from_truth(name, folder / "groundtruth.txt")
         flags = {key: _read_attribute(folder, key, len(sequence)) for key in self.attribute_names}
@@ -71,8 +78,7 @@ class Vot(Dataset):
         )
 
     def _from_truth(self, name: str, path: Path) -> Sequence:
-        boxes, polygons = regions_from(read_rows(path, widths=(4, 8)))
-        return Sequence(name, boxes, no_frames, polygons=polygons)
+        return self.from_rows(name, read_rows(path, widths=(4, 8)))
 
 
 class VotThermal(Vot):
@@ -84,35 +90,40 @@ class VotThermal(Vot):
 
     def __init__(self, name: str, data_root: Path) -> None:
         super().__init__(name, data_root)
+        self.folder = folder_in(data_root, name, "vot-tir2016")
         self.total = 25
-        self.rules = Rules(repair_lost=False, eao_lengths=(223, 509))
+        self.rules = Rules(repair_lost=False)
 
 
 class VotLongTerm(Vot):
     title = "VOT challenge, long-term"
     attribute_names: ClassVar[Mapping[str, str]] = {}
+    exports = Exports({"pysot": "VOT2018-LT"}, numbered=True, experiment="longterm")
 
     def __init__(self, name: str, data_root: Path) -> None:
         super().__init__(name, data_root)
+        self.folder = folder_in(data_root, name, "VOT2018-LT", "LTB35")
         self.total = 35
         self.rules = Rules(repair_lost=False, measures=("f_score", "lt_precision", "lt_recall"))
 
-    def _from_truth(self, name: str, path: Path) -> Sequence:
-        sequence = super()._from_truth(name, path)
+    def from_rows(self, name: str, rows: Floats) -> Sequence:
+        sequence = super().from_rows(name, rows)
         return replace(sequence, absent=~has_area(sequence.ground_truth))
 
 
 class VotAnchored(Vot):
     """The editions since 2020, with anchors, and masks in all but 2022's box edition."""
 
+    def name_of(self, spelling: str) -> str | None:
+        return None  # pysot's JSON has neither
+
     def _from_truth(self, name: str, path: Path) -> Sequence:
         text = read_text(path)
         masks = parse_masks(text, path) if re.search(r"^m-?\d", text, re.MULTILINE) else []
         boxes = np.array([mask.box() for mask in masks], float) if masks else read_boxes(path)
-        return Sequence(
-            name,
-            boxes,
-            no_frames,
+        return replace(
+            self.from_rows(name, boxes),
+            polygons=None,
             absent=~has_area(boxes),
             read_mask=partial(_decoded, masks) if masks else None,
             counts_pixels=True,

@@ -91,7 +91,7 @@ def _missing(supplier: Supplier, wanted: list[str] | None) -> list[str] | None:
     """None if some are missing whose names only a source knows."""
     if wanted is not None:
         return [name for name in wanted if not supplier.is_complete(name)]
-    complete = sum(map(supplier.is_complete, supplier.dataset.find_names()))
+    complete = sum(map(supplier.is_complete, supplier.dataset.downloaded()))
     return [] if complete >= (supplier.dataset.total or 0) else None
 
 
@@ -120,12 +120,12 @@ def _fetch_from(supplier: Supplier, wanted: list[str] | None, named: tuple[str, 
         except TrackbenchError as error:
             faults.append(str(error))
         is_listed_whole = wanted is None and not _are_local(named) and not faults
-        if is_listed_whole and supplier.dataset.find_names():
+        if is_listed_whole and supplier.dataset.downloaded():
             return []
         if faults:
             note(faults[0] + f" ({len(faults) - 1} more faults at this source)" * (len(faults) > 1))
         problems += faults[:3]
-    if not problems and not supplier.dataset.find_names():
+    if not problems and not supplier.dataset.downloaded():
         return ["No source held it." if named else "TRACKBENCH_MIRRORS names no address."]
     return problems
 
@@ -150,7 +150,7 @@ def _deliveries(supplier: Supplier, source: str, missing: list[str] | None) -> I
 
 def _what_to_do(supplier: Supplier, missing: list[str] | None, problems: list[str]) -> str:
     dataset = supplier.dataset
-    has_some = bool(dataset.find_names())
+    has_some = bool(dataset.downloaded())
     return "\n".join(
         [
             f"Could not fetch {listed(missing) if missing else 'all'} of {dataset.name}.",

@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
-from trackbench.datasets import Dataset, Sequence
+from trackbench.datasets import Sequence
+from trackbench.datasets.benchmark import Benchmark
 from trackbench.errors import TrackbenchError
 
 
@@ -23,7 +24,7 @@ class Supplier(ABC):
     landmark: ClassVar[str]
     """Matches a file that only this benchmark's sequence folders hold."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Benchmark) -> None:
         self.dataset = dataset
 
     @abstractmethod
@@ -47,7 +48,7 @@ class Supplier(ABC):
 
     def is_complete(self, name: str) -> bool:
         try:
-            return self.dataset.load(name).has_frames
+            return self.dataset.read(name).has_frames
         except TrackbenchError:
             return False
 

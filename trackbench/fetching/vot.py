@@ -9,7 +9,8 @@ from urllib.parse import urljoin
 
 import numpy as np
 
-from trackbench.datasets import Dataset, Sequence
+from trackbench.datasets import Sequence
+from trackbench.datasets.benchmark import Benchmark
 from trackbench.errors import TrackbenchError
 from trackbench.fetching.download import download, is_url
 from trackbench.fetching.supplier import Delivery, Supplier, size_in_words
@@ -31,7 +32,7 @@ class VotSupplier(Supplier):
     layout = "<name>/, with its frames in color/ and groundtruth.txt"
     landmark = "camera_motion.*"
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Benchmark) -> None:
         super().__init__(dataset)
         self._entries: dict[str, _Entry] = {}
 
