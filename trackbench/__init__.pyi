@@ -1,4 +1,5 @@
 from .datasets import Dataset, Rules, Sequence, load_dataset
+from .datasets.base import Exports
 from .datasets.stress import Change, Clip, Stress
 from .errors import DataError, TrackbenchError, UsageError
 from .io.boxfiles import read_boxes
@@ -20,6 +21,7 @@ __all__ = [
     "DataError",
     "Dataset",
     "Estimate",
+    "Exports",
     "Frame",
     "Measure",
     "Rules",

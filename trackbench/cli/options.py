@@ -24,9 +24,10 @@ def together(*options: Decorator) -> Decorator:
 
 data = click.option(
     "--data",
-    type=_FOLDER,
-    metavar="DIR",
-    help="The data root. [default: TRACKBENCH_DATA or datasets, or the one that a run recorded]",
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="The data root, a toolkit's annotation folder, or pysot's JSON file. "
+    "[default: TRACKBENCH_DATA or datasets, or the one that a run recorded]",
 )
 results = click.option(
     "--results",
