@@ -71,6 +71,13 @@ def test_any_run_is_read_back_as_written_and_stays_inside_the_folder(tmp_path_fa
     assert len(path.relative_to(outside.resolve() / "results/demo").parts) in (2, 3)
 
 
+def test_a_long_run_without_times_is_read_back(tmp_path):
+    results, blank = DatasetResults(tmp_path, load_dataset("demo")), np.full(5000, np.nan)
+    record = Record("long", RunKey("a"), 0, "digest", Provenance(), "2030-01-01")
+    results.write(Run(record, np.ones((5000, 4)), np.full(5000, State.TRACKED), blank, blank))
+    assert results.read("long", RunKey("a")).boxes.sum() == 20_000
+
+
 @given(names, names)
 def test_different_names_never_share_a_file(a, b):
     assert (safe_name(a) == safe_name(b)) == (a == b)

@@ -93,7 +93,7 @@ def read_run(path: Path) -> Run:
     record = _record_from(path, content)
     boxes_path = _boxes_path(path, record)
     try:
-        content |= orjson.loads(per_frame)
+        content |= json.loads(per_frame)  # orjson 3.13 fails on long lists of single digits
         lost = np.frombuffer(bytes(content["lost"]), bool)
         rows = read_rows(boxes_path, widths=(4, 1)) if len(lost) else np.empty((0, 4))
         if len(rows) != len(lost):
