@@ -1,16 +1,19 @@
 """Other people's trackers, and OpenCV's."""
 
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from scenes import cli, csv_rows, fake, square_boxes, square_frame
 
 import trackbench
 from trackbench import Box, Estimate, TrackbenchError, UsageError, create_tracker
 from trackbench.geometry import overlap
+from trackbench.loading.adapters.programs import files_of_program
 from trackbench.loading.answers import checked_estimate
 from trackbench.loading.specs import Spec
 
@@ -181,10 +184,47 @@ def test_a_trax_process_that_dies_shows_its_own_output(scenes):
         create_tracker(f"trax,command={sys.executable} -m nothing_here")
 
 
+@pytest.mark.parametrize(("wrapper", "restarts"), [("vot", True), ("old-vot", True), ("", False)])
+def test_a_program_that_takes_one_target_is_restarted(wrapper, restarts):
+    tracker = create_tracker(trax("path", "rectangle", wrapper))
+    second_answer(tracker)
+    first = psutil.Process(tracker._process.pid)
+    assert second_answer(tracker).box == tuple(BOXES[1])
+    assert first.is_running() != restarts
+    tracker.close()
+
+
+def test_a_programs_helpers_are_seen_and_its_outputs_are_not(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    inputs = {
+        "start.sh": 'HERE=$(dirname "$0")\npython "$HERE/tools/main.py" "$@" 2> errors.json',
+        "tools/main.py": "import sys; sys.path.append('lib')\nimport core, os\n"
+        "from net import head\n# unused\nopen('config.yaml')\nopen('state.pkl', 'wb')",
+        "lib/core.py": "",
+        "tools/net/__init__.py": "from .layers import Block",
+        "tools/net/layers.py": "",
+        "tools/net/head.py": "",
+        "config.yaml": "",
+        "net.bin": "",
+        "models/a.onnx": "",
+        "mapped.so": "",
+    }
+    others = ["errors.json", "state.pkl", "tools/unused.py", "run.log", "plots/1.png", "held.db"]
+    for name, text in (inputs | dict.fromkeys(others, "")).items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+    words = ["./start.sh", "--net=net.bin", "models", "run.log", "--output", "plots", "."]
+    with Path("mapped.so").open() as read, Path("held.db").open("w") as written:
+        holder = subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=written, stderr=read)
+    with holder:
+        seen = {str(path.relative_to(tmp_path)) for path in files_of_program(words, holder.pid)}
+    assert seen == {name.removesuffix("/a.onnx") for name in inputs}
+
+
 def follow_demo(spec, frames=6, **options):
     sequence = trackbench.load_dataset("demo")["approach"]
     tracker = create_tracker(spec, **options)
-    tracker.init(sequence.read_frame(0), Box(*sequence.boxes[0]))
+    tracker.init(sequence.read_frame(0), tuple(sequence.boxes[0]))
     boxes = np.array([tracker.update(sequence.read_frame(i)).box for i in range(1, frames)])
     return boxes, overlap(boxes, sequence.boxes[1:frames])
 

@@ -1,7 +1,11 @@
-"""A TraX tracker process: `trax_program.py IMAGE_FORMAT REGION_FORMAT [FRAME_TO_DIE_AT]`."""
+"""A TraX tracker process: `trax_program.py IMAGE_FORMAT REGION_FORMAT [FRAME_TO_DIE_AT]`.
+
+In place of the frame, `vot` and `old-vot` take one target a process, as VOT's wrappers do.
+"""
 
 import os
 import sys
+import time
 
 import cv2
 import numpy as np
@@ -19,10 +23,15 @@ def pixels_of(image):
     return cv2.imdecode(np.frombuffer(image.buffer(), np.uint8), cv2.IMREAD_COLOR)
 
 
-with Server([region_format], [image_format]) as server:
+metadata = {"vot": "python"} if fatal_frame == ["vot"] else {}
+with Server([region_format], [image_format], metadata=metadata) as server:
     number = 0
     while (request := server.wait()).type != "quit":
         number += 1
+        if number > 1 and request.type == "initialize" and fatal_frame == ["old-vot"]:
+            break
+        if number > 1 and request.type == "initialize" and fatal_frame == ["vot"]:
+            time.sleep(1000)
         if [str(number)] == fatal_frame:
             sys.stderr.write("libfoo: the model file is missing\n")
             sys.stderr.flush()

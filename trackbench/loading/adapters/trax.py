@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import subprocess
 import tempfile
 import weakref
@@ -15,10 +14,11 @@ from typing import Any
 
 import cv2
 import numpy as np
+import psutil
 
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.geometry import corners_of, equal_area_boxes
-from trackbench.io.files import may_be_output
+from trackbench.loading.adapters.programs import files_of_program
 from trackbench.tracker import Box, Estimate, Frame, Tracker, option
 
 _OUTPUT_TAIL = 4000
@@ -46,11 +46,7 @@ class TraxTracker(Tracker):
             raise UsageError(f"The TraX command cannot be read: {error}.") from error
         if not words:
             raise UsageError("Name the program: --tracker 'trax,command=./my_tracker --flag'.")
-        # The program and the files on its command line are this tracker's code and weights.
-        named = [shutil.which(words[0]) or words[0], *words[1:]]
-        files = [Path(word) for word in named if os.path.isfile(word)]  # noqa: PTH113
-        self.weight_files = tuple(f for f in files if f == Path(named[0]) or not may_be_output(f))
-
+        self._words = words
         resources = ExitStack()
         self.close = weakref.finalize(self, resources.close)
         self._scratch = Path(resources.enter_context(tempfile.TemporaryDirectory()))
@@ -58,9 +54,28 @@ class TraxTracker(Tracker):
         self._chatter: deque[str] = deque(maxlen=_OUTPUT_TAIL)
         """The end of its standard output, in which protocol lines and its own are mixed."""
         self._sent = 0
-        self._start(words, resources)
+        self._running = resources.enter_context(ExitStack())
+        self._has_target = False
+        self._start()
+        self.weight_files = files_of_program(words, self._process.pid)
 
     def init(self, frame: Frame, box: Box) -> None:
+        """VOT's wrappers take one target a process. The newer say so, and the older just exit."""
+        is_used, self._has_target = self._has_target, True
+        if is_used and self._client.get("vot") is None:
+            with suppress(TrackbenchError):
+                return self._initialize(frame, box)
+        if is_used:
+            self._start()
+        return self._initialize(frame, box)
+
+    def update(self, frame: Frame) -> Estimate:
+        objects, _ = self._ask(lambda: self._client.frame(self._images(frame), {}, []))
+        region, properties = objects[0]
+        confidence = properties.get("confidence")
+        return Estimate(_box_of(region), None if confidence is None else float(confidence))
+
+    def _initialize(self, frame: Frame, box: Box) -> None:
         regions = self._trax.region
         if "rectangle" in self._client.region_formats:
             region = regions.Rectangle.create(*box)
@@ -72,13 +87,11 @@ class TraxTracker(Tracker):
             region = regions.Mask.create(np.ones((h, w), np.uint8), x, y)
         self._ask(lambda: self._client.initialize(self._images(frame), [(region, {})], {}))
 
-    def update(self, frame: Frame) -> Estimate:
-        objects, _ = self._ask(lambda: self._client.frame(self._images(frame), {}, []))
-        region, properties = objects[0]
-        confidence = properties.get("confidence")
-        return Estimate(_box_of(region), None if confidence is None else float(confidence))
-
-    def _start(self, words: list[str], resources: ExitStack) -> None:
+    def _start(self) -> None:
+        words, resources = self._words, self._running
+        resources.close()
+        self._errors.truncate(0)
+        self._chatter.clear()
         environment = os.environ | {"TRAX": "1", "TRACKBENCH_SEED": str(self.seed)}
         try:
             process = self._process = subprocess.Popen(
@@ -91,7 +104,7 @@ class TraxTracker(Tracker):
         except OSError as error:
             raise UsageError(f"Cannot start {words[0]}: {error.strerror}.") from error
         resources.enter_context(process)
-        resources.callback(process.kill)
+        resources.callback(_end, process)
         assert process.stdin and process.stdout
         pipes = process.stdin.fileno(), process.stdout.fileno()
         chatter = self._chatter
@@ -136,6 +149,15 @@ class TraxTracker(Tracker):
             raise TrackbenchError(
                 f"The TraX program {ending}. Its output:\n{own.strip() or '(none)'}"
             ) from None
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    """With its children: the command is often a script that starts the real program."""
+    with suppress(psutil.Error):
+        for child in psutil.Process(process.pid).children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
+    process.kill()
 
 
 def _box_of(region: Any) -> Box | None:
