@@ -14,7 +14,7 @@ from typing import Any
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.io.files import digest
 from trackbench.loading.adapters.apis import Data, api_of
-from trackbench.loading.adapters.classes import Adapter, Builder, adapt
+from trackbench.loading.adapters.classes import Adapter, Builder, adapt, is_builder
 from trackbench.loading.seeding import seed_everything
 from trackbench.loading.specs import Spec, asked_conventions, build_options, check_device
 from trackbench.tracker import Tracker
@@ -49,7 +49,7 @@ def tracker_class(target: str | Builder, *, seed: int | None = None) -> type[Tra
         return found
     if isinstance(found, type):
         api_of(found, name)
-    elif not (inspect.isroutine(inspect.unwrap(found)) or isinstance(found, partial)):
+    elif not is_builder(found):
         raise UsageError(f"{name} is not a tracker's class, or a function that builds a tracker.")
     return adapt(found, name_of(found))
 

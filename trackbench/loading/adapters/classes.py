@@ -98,6 +98,12 @@ class Adapter(Tracker):
         vars(self)["deterministic"] = declared
 
 
+def is_builder(given: Any) -> bool:
+    """A tracker object may be callable too, as any torch module is."""
+    is_function = inspect.isroutine(given) or isinstance(given, partial)
+    return inspect.isclass(given) or is_function or hasattr(given, "__wrapped__")
+
+
 def adapt(builder: Builder, name: str) -> type[Adapter]:
     """A tracker class whose options are the builder's arguments."""
     members = {
