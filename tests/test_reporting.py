@@ -69,6 +69,7 @@ def test_plot_writes_png_and_pdf_without_frames(tmp_path, monkeypatch):
         "attributes",
         "attributes/success_IPR",
         "precision",
+        "radar",
         "sequences/Deer",
         "sequences/Skiing",
         "speed",

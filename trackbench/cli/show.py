@@ -1,84 +1,120 @@
 """The commands that draw stored results."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
 from trackbench.cli import options
-from trackbench.cli.report import report as report
-from trackbench.errors import TrackbenchError, UsageError
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
-_PICTURES = (".png", ".pdf", ".jpg", ".svg")
+
+def _pairs(
+    context: click.Context, option: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, str]:
+    # A stored name such as dnf,preset=paper has signs of its own.
+    pairs = [text.rpartition("=") for text in texts]
+    if not all(old and new for old, _, new in pairs):
+        raise click.BadParameter("Write STORED=PRINTED.")
+    return {old: new for old, _, new in pairs}
+
+
+naming = options.together(
+    click.option(
+        "--highlight", multiple=True, metavar="TRACKER", help="Make it stand out. Repeatable."
+    ),
+    click.option(
+        "--rename",
+        multiple=True,
+        callback=_pairs,
+        metavar="STORED=PRINTED",
+        help="What to print for a tracker or a dataset. Repeatable.",
+    ),
+)
+_appearance = options.together(
+    click.option("--width", metavar="LENGTH", help="The printed size, such as 3.3in or 8.4cm."),
+    naming,
+    click.option(
+        "--style", multiple=True, metavar="NAME|FILE", help="A matplotlib style. Repeatable."
+    ),
+)
 
 
 @click.command()
 @options.stored
-@click.option("--no-timelines", is_flag=True, help="Leave out the figure for each sequence.")
-def plot(no_timelines: bool, **selection: Any) -> None:
+@click.option(
+    "--figure",
+    "figures",
+    multiple=True,
+    metavar="NAME",
+    help="Only this one: success, precision, speed, radar, success_OCC... Repeatable.",
+)
+@click.option(
+    "--timelines/--no-timelines",
+    default=None,
+    help="A figure for each sequence. [default: for up to 10 sequences]",
+)
+@_appearance
+@click.option("--height", metavar="LENGTH", help="[default: in proportion]")
+@click.option("--bands/--no-bands", default=True, help="The 95% intervals. [default: bands]")
+@click.option("--title", help="In place of the usual one. It may be empty.")
+@click.option(
+    "--output",
+    type=Path,
+    metavar="PATH",
+    help="A folder; or one figure's .pdf, .png, .svg or .jpg, or its curves' .csv.",
+)
+def plot(
+    figures: tuple[str, ...], timelines: bool | None, output: Path | None, **chosen: Any
+) -> None:
     """Draw stored results, as PNG and PDF. With --sequence, only its timeline."""
-    from trackbench.evaluation.finding import find_evaluations
-    from trackbench.messages import counted, note
-    from trackbench.reporting.plotfiles import plots_folder, write_plots
+    from trackbench.messages import counted
+    from trackbench.tasks.plot import Appearance, write_plots
 
-    for evaluation in find_evaluations(options.query(**selection)):
-        overall = no_timelines or not selection["sequences"]
-        paths = write_plots(evaluation, overall=overall, timelines=not no_timelines)
-        for remark in evaluation.notes * overall:
-            note(remark)
-        where = paths[0] if len(paths) == 1 else plots_folder(evaluation)
-        click.echo(f"{evaluation.title}: {counted(len(paths), 'figure')} in {where}")
+    appearance = _taken(Appearance, chosen)
+    for written in write_plots(options.query(**chosen), [*figures], appearance, output, timelines):
+        figure_count = counted(written.figures, "figure")
+        click.echo(f"{written.evaluation.title}: {figure_count} in {written.where}")
 
 
 @click.command()
-@click.argument("sequence")
+@click.argument("sequences", metavar="SEQUENCE...", nargs=-1, required=True)
 @options.together(options.datasets, options.trackers, options.protocol)
 @click.option(
     "--frame",
-    "numbers",
-    type=int,
+    "frames",
     multiple=True,
+    metavar="[SEQUENCE:]NUMBER",
     help="A frame's number in the dataset. Repeatable. [default: where a tracker lost the target]",
 )
 @click.option("--count", type=click.IntRange(1, 60), default=5, help="Frames to pick. [default: 5]")
+@click.option("--run", type=click.IntRange(1), default=1, help="Which of the protocol's starts.")
+@click.option("--repeat", type=click.IntRange(1), default=1, help="Which of the seeds.")
+@click.option(
+    "--zoom/--no-zoom", default=None, help="A magnified inset. [default: for small targets]"
+)
+@_appearance
 @click.option("--video", is_flag=True, help="Write a video in place of the strip.")
 @click.option(
-    "--output", type=_FILE, help="A .png, .pdf, .jpg or .svg strip; an .mp4 or .avi video."
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A .png, .pdf, .jpg or .svg strip; an .mp4 or .avi video.",
 )
 @options.together(options.data, options.results)
-def show(
-    sequence: str,
-    numbers: tuple[int, ...],
-    count: int,
-    video: bool,
-    output: Path | None,
-    **selection: Any,
-) -> None:
-    """Draw each tracker's box on a sequence's frames: a strip, or a video."""
-    from trackbench.evaluation.finding import find_one_evaluation
-    from trackbench.io.files import safe_name
-    from trackbench.reporting.pictures import strip_figure, write_video
-    from trackbench.reporting.plotfiles import plots_folder
-    from trackbench.reporting.style import drawing, save, styles_for
-    from trackbench.reporting.traces import telling_frames, traces_of
+def show(zoom: bool | None, video: bool, output: Path | None, **chosen: Any) -> None:
+    """Draw each tracker's box on a sequence's frames: a strip for each, or a video."""
+    from trackbench.tasks.plot import Appearance
+    from trackbench.tasks.show import Moments, Showing
 
-    evaluation = find_one_evaluation(options.query(sequences=(sequence,), **selection))
-    name = evaluation.sequences[0]
-    found = evaluation.results.with_frames(name)
-    if found is None:
-        raise TrackbenchError(f"{evaluation.dataset.folder} lacks {name}'s frames. Pass --data.")
-    traces = traces_of(evaluation, found)
-    styles = styles_for(evaluation.results.root, (trace.tracker for trace in traces))
-    default = plots_folder(evaluation) / "frames" / f"{safe_name(name)}.{'mp4' if video else 'png'}"
-    output = output or default
-    if video or output.suffix.lower() not in _PICTURES:
-        write_video(found, traces, styles, output)
-    else:
-        first, last = found.first_number, found.first_number + len(found) - 1
-        if not all(first <= number <= last for number in numbers):
-            raise UsageError(f"{name} has frames {first} to {last}.")
-        indices = [number - first for number in numbers] or telling_frames(traces, count)
-        with drawing():
-            save(strip_figure(found, traces, styles, indices), output)
+    moments, appearance = _taken(Moments, chosen), _taken(Appearance, chosen)
+    showing = Showing(options.query(**chosen), moments, appearance, zoom)
+    output = output or showing.usual_path(video=video)
+    showing.write(output, video=video)
     click.echo(output)
+
+
+def _taken(kind: Any, chosen: dict[str, Any]) -> Any:
+    """A dataclass of the options that are its fields, which leave `chosen`."""
+    return kind(
+        **{each.name: chosen.pop(each.name) for each in fields(kind) if each.name in chosen}
+    )

@@ -1,6 +1,8 @@
 """A table for the terminal, in Markdown or in LaTeX. Names stay text in each."""
 
 import re
+import unicodedata
+from collections.abc import Iterable
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -17,6 +19,13 @@ _LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     **{character: f"\\{character}" for character in "&%$#_{}"},
+    # pdfLaTeX stops at these.
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
+    "Δ": r"$\Delta$",
+    "≈": r"$\approx$",
+    "λ": r"$\lambda$",
+    **{c: rf"$\{unicodedata.name(c).split()[-1].lower()}$" for c in "αβγδεζηθικμνξπρστυφχψω"},
 }
 
 
@@ -48,43 +57,53 @@ def _padded(cells: list[str], is_text: bool) -> list[str]:
     return [c + s if is_text else s + c for c, s in zip(cells, spaces, strict=True)]
 
 
+def markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_<>&$|~]|(?<=\])[(\[]", r"\\\g<0>", one_line(text))
+
+
+def markdown_grid(rows: list[list[str]], text_columns: int) -> str:
+    """From a header and rows that are Markdown already."""
+    rule = ["---" if index < text_columns else "---:" for index in range(len(rows[0]))]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (rows[0], rule, *rows[1:]))
+
+
 def as_markdown(table: Table) -> str:
-    def text(cell: str) -> str:
-        return re.sub(r"[\\`*_<>&$|~]|(?<=\])[(\[]", r"\\\g<0>", one_line(cell))
-
-    def line(cells: list[str]) -> str:
-        return f"| {' | '.join(cells)} |"
-
-    rule = ["---" if index < table.text_columns else "---:" for index in range(len(table.header))]
-    grid = [line(list(map(text, row))) for row in (table.header, *table.rows)]
-    grid.insert(1, line(rule))
-    paragraphs = [f"**{text(table.title)}**", "\n".join(grid), " ".join(map(text, table.notes))]
+    rows = [list(map(markdown_text, row)) for row in (table.header, *table.rows)]
+    paragraphs = [
+        f"**{markdown_text(table.title)}**",
+        markdown_grid(rows, table.text_columns),
+        " ".join(map(markdown_text, table.notes)),
+    ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
-def as_latex(table: Table) -> str:
-    """Needs the booktabs package."""
+def latex_text(text: str) -> str:
+    escaped = "".join(_LATEX.get(character, character) for character in one_line(text))
+    # After `\\`, a bracket or a star would be read as its argument.
+    return f"{{}}{escaped}" if escaped.startswith(("[", "*")) else escaped
 
-    def text(cell: str) -> str:
-        escaped = "".join(_LATEX.get(character, character) for character in one_line(cell))
-        # After `\\`, a bracket or a star would be read as its argument.
-        return f"{{}}{escaped}" if escaped.startswith(("[", "*")) else escaped
 
-    def line(cells: list[str]) -> str:
-        return f"    {' & '.join(map(text, cells))} \\\\"
+def latex_row(cells: Iterable[str]) -> str:
+    return rf"{' & '.join(cells)} \\"
 
-    alignment = ("l" * table.text_columns).ljust(len(table.header), "r")
-    lines = [
-        r"\begin{table*}",
-        r"  \centering\footnotesize\setlength{\tabcolsep}{3pt}",
-        rf"  \caption{{{text(' '.join([f'{table.title}.', *table.notes]))}}}",
-        rf"  \begin{{tabular}}{{{alignment}}}",
-        r"    \toprule",
-        line(table.header),
-        r"    \midrule",
-        *map(line, table.rows),
-        r"    \bottomrule",
-        r"  \end{tabular}",
-        r"\end{table*}",
+
+def latex_float(head: list[str], alignment: str, lines: list[str], *, wide: bool) -> str:
+    """Needs booktabs, and graphicx where the table must shrink to fit."""
+    kind = "table*" if wide else "table"
+    body = [
+        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        *head,
+        rf"\sbox0{{\begin{{tabular}}{{{alignment}}}",
+        *(f"  {line}" for line in (r"\toprule", *lines, r"\bottomrule")),
+        r"\end{tabular}}",
+        r"\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi",
     ]
-    return "\n".join(lines) + "\n"
+    return "\n  ".join([rf"\begin{{{kind}}}[t]", *body]) + f"\n\\end{{{kind}}}\n"
+
+
+def as_latex(table: Table) -> str:
+    header, *rows = (latex_row(map(latex_text, row)) for row in (table.header, *table.rows))
+    caption = latex_text(" ".join([f"{table.title}.", *table.notes]))
+    alignment = ("l" * table.text_columns).ljust(len(table.header), "r")
+    lines = [header, r"\midrule", *rows]
+    return latex_float([rf"\caption{{{caption}}}"], alignment, lines, wide=True)

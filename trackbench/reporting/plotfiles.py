@@ -1,18 +1,30 @@
-"""Writing every figure of an evaluation under its results folder."""
+"""The figures of an evaluation by name, and where they are kept."""
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from matplotlib.figure import Figure
 
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.io.files import safe_name
-from trackbench.messages import progress_bars
 from trackbench.protocols import DEFAULT
-from trackbench.reporting.plots import attribute_figures, overall_figures
-from trackbench.reporting.style import Styles, drawing, label, save, styles_for
+from trackbench.reporting.plots import (
+    FigureMakers,
+    Plot,
+    attribute_figures,
+    attribute_plots,
+    overall_figures,
+    overall_plots,
+)
+from trackbench.reporting.style import Look, Styles, label
 from trackbench.reporting.timeline import timeline_figure
 from trackbench.reporting.traces import run_label, traces_of
+
+ATTRIBUTES, SEQUENCES = "attributes/", "sequences/"
+
+T = TypeVar("T")
 
 
 def plots_folder(evaluation: Evaluation) -> Path:
@@ -24,31 +36,29 @@ def plots_folder(evaluation: Evaluation) -> Path:
     return evaluation.results.folder.joinpath("plots", *parts)
 
 
-def write_plots(evaluation: Evaluation, *, overall: bool, timelines: bool) -> list[Path]:
-    """Write each figure as PNG and as PDF, and return the PNGs' paths."""
-    styles = styles_for(evaluation.results.root, (t.name for t in evaluation.trackers))
-    groups = {}
-    if overall:
-        groups[""] = overall_figures(evaluation, styles)
-        groups["attributes"] = attribute_figures(evaluation, styles)
-    if timelines:
-        groups["sequences"] = {
-            name: partial(_timeline, evaluation, name, styles) for name in evaluation.sequences
-        }
-    makers = {
-        plots_folder(evaluation) / group / f"{safe_name(name)}.png": make
-        for group, figures in groups.items()
-        for name, make in figures.items()
+def every_figure(evaluation: Evaluation, styles: Styles, look: Look) -> FigureMakers:
+    """By their paths in the plots' folder, without a suffix."""
+    timelines = {
+        name: partial(_timeline, evaluation, name, styles, look) for name in evaluation.sequences
     }
-    with drawing(), progress_bars() as bars:
-        for path, make in bars.track(makers.items(), description=f"Plotting {evaluation.title}"):
-            figure = make()
-            save(figure, path)
-            save(figure, path.with_suffix(".pdf"))
-    return list(makers)
+    return {
+        **_under("", overall_figures(evaluation, styles, look).items()),
+        **_under(ATTRIBUTES, attribute_figures(evaluation, styles, look).items()),
+        **_under(SEQUENCES, timelines.items()),
+    }
 
 
-def _timeline(evaluation: Evaluation, name: str, styles: Styles) -> Figure:
+def every_curve(evaluation: Evaluation) -> dict[str, Plot]:
+    """Under the names of their figures."""
+    overall, by_attribute = overall_plots(evaluation), attribute_plots(evaluation)
+    return _under("", overall.items()) | _under(ATTRIBUTES, by_attribute.items())
+
+
+def _under(folder: str, items: Iterable[tuple[str, T]]) -> dict[str, T]:
+    return {folder + safe_name(name): item for name, item in items}
+
+
+def _timeline(evaluation: Evaluation, name: str, styles: Styles, look: Look) -> Figure:
     sequence = evaluation.dataset.load(name)
     title = ", ".join(filter(None, [label(evaluation.title), run_label(evaluation, sequence)]))
-    return timeline_figure(sequence, traces_of(evaluation, sequence), styles, title)
+    return timeline_figure(sequence, traces_of(evaluation, sequence), styles, title, look)

@@ -1,108 +1,190 @@
-"""Figures of a whole dataset: curves, attributes and speed."""
+"""Figures of a whole dataset: its curves, and accuracy against speed."""
 
 import math
-import textwrap
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from trackbench.evaluation.evaluation import Evaluation, TrackerScores
-from trackbench.messages import counted
-from trackbench.reporting.rows import flags_of
-from trackbench.reporting.style import Styles, label
-from trackbench.reporting.tables import attribute_title, number, with_interval
+from trackbench.messages import counted, listed
+from trackbench.reporting.attributes import FEWEST_SPOKES, heat_map, radar
+from trackbench.reporting.figures import (
+    AXIS_ROOM,
+    StyledFigure,
+    embolden,
+    inches,
+    legend_below,
+    wrapped,
+)
+from trackbench.reporting.rows import Row, flags_of
+from trackbench.reporting.style import PLAIN, Look, Styles, label, typeset
+from trackbench.reporting.tables import attribute_title, number, printed_title, with_interval
 from trackbench.scoring.measure import Measure
 from trackbench.scoring.speed import FPS
 from trackbench.scoring.statistics import FEWEST_SEQUENCES
 
 FigureMakers = dict[str, Callable[[], Figure]]
 
+_PRINTED_ASPECT = 0.78
+_ROWS_INSIDE = 10
 
-def overall_figures(evaluation: Evaluation, styles: Styles) -> FigureMakers:
-    figures: FigureMakers = {
-        name: partial(_curve_figure, evaluation, styles, measure)
-        for name, measure in evaluation.plotted.items()
-    }
+
+class Plot(NamedTuple):
+    """One curve for each tracker."""
+
+    measure: Measure
+    attribute: str | None = None
+
+
+def overall_figures(evaluation: Evaluation, styles: Styles, look: Look = PLAIN) -> FigureMakers:
+    figures = _curve_figures(evaluation, styles, look, overall_plots(evaluation))
     if _timed(evaluation):
-        figures["speed"] = partial(_speed_figure, evaluation, styles)
+        figures["speed"] = partial(_speed_figure, evaluation, styles, look)
     if evaluation.attributes:
-        figures["attributes"] = partial(_heat_map, evaluation)
+        figures["attributes"] = partial(heat_map, evaluation, look)
+    if len(evaluation.attributes) >= FEWEST_SPOKES:
+        figures["radar"] = partial(radar, evaluation, styles, look)
     return figures
 
 
-def attribute_figures(evaluation: Evaluation, styles: Styles) -> FigureMakers:
+def attribute_figures(evaluation: Evaluation, styles: Styles, look: Look = PLAIN) -> FigureMakers:
+    return _curve_figures(evaluation, styles, look, attribute_plots(evaluation))
+
+
+def overall_plots(evaluation: Evaluation) -> dict[str, Plot]:
+    return {name: Plot(measure) for name, measure in evaluation.plotted.items()}
+
+
+def attribute_plots(evaluation: Evaluation) -> dict[str, Plot]:
     """The leading curve for each attribute that at least two sequences have."""
     name, measure = next(iter(evaluation.plotted.items()))
     return {
-        f"{name}_{attribute}": partial(_curve_figure, evaluation, styles, measure, attribute)
+        f"{name}_{attribute}": Plot(measure, attribute)
         for attribute, members in evaluation.attributes.items()
         if members.sum() >= 2
     }
 
 
-def _figure_with_legend(entries: list[str]) -> tuple[Figure, Axes]:
-    """The legend stands beside the axes, so that it hides no curve however long it grows."""
-    width = 5.3 + 0.064 * max(map(len, entries))
-    figure = Figure((width, max(3.9, 1.0 + 0.19 * len(entries))), layout="constrained")
+def curve_rows(evaluation: Evaluation, plot: Plot) -> list[Row]:
+    """Every point of the plot, with its band."""
+    rows = []
+    for tracker in evaluation.ranked(*plot):
+        x, points = evaluation.curve(tracker, *plot)
+        band = points.band()
+        ends = np.full((2, len(x)), np.nan) if band is None else band
+        rows += [
+            {"tracker": tracker.name, **dict(zip(("x", "y", "low", "high"), point, strict=True))}
+            for point in np.column_stack([x, points.curve(), *ends]).tolist()
+        ]
+    return rows
+
+
+def _curve_figures(
+    evaluation: Evaluation, styles: Styles, look: Look, plots: dict[str, Plot]
+) -> FigureMakers:
+    return {name: partial(_curve_figure, evaluation, styles, look, p) for name, p in plots.items()}
+
+
+def _figure(evaluation: Evaluation, look: Look, subject: str) -> tuple[Figure, Axes]:
+    width = look.width or 0
+    size = look.size((5.3, 3.9), min(_PRINTED_ASPECT * width, 3.4))
+    figure = StyledFigure(size, layout="constrained")
     axes = figure.add_subplot()
     axes.grid(True)
-    axes.set_axisbelow(True)
+    heading = f"{subject}\n{label(evaluation.title)}"
+    if look.width:
+        where = label(printed_title(evaluation, look.names))
+        heading = wrapped(f"{subject}: {where}", figure)
+        if "\n" in heading:
+            heading = f"{wrapped(subject, figure)}\n{wrapped(where, figure)}"
+    axes.set_title(look.heading(heading), loc="left")
     return figure, axes
 
 
-def _entry(evaluation: Evaluation, tracker: TrackerScores, rank: int, score: str) -> str:
+def _entry(evaluation: Evaluation, look: Look, tracker: TrackerScores, score: str) -> str:
     flags = flags_of(tracker, set(evaluation.sequences))
-    return f"{rank}. {label(tracker.name)}  {score}" + f" ({flags})" * bool(flags)
+    return look.label(tracker.name) + f" {score}" + f" ({flags})" * bool(flags)
 
 
-def _interval_caption(measure: Measure, sequences: int) -> str:
-    has_interval = sequences >= FEWEST_SEQUENCES
+def _legend(
+    axes: Axes, look: Look, entries: dict[str, tuple[Line2D, str]], title: str | None = None
+) -> Legend:
+    """On screen it stands beside the axes, and hides no curve however long it grows.
+
+    In print it lies inside, where the curves leave most room; or below, if it can't fit there.
+    """
+    figure = axes.get_figure()
+    assert isinstance(figure, Figure)
+    lines, texts = zip(*entries.values(), strict=True)
+    width, height = figure.get_size_inches()
+    options = {"title": title and typeset(title), "alignment": "left"}
+    if look.width:
+        columns = math.ceil(len(texts) / _ROWS_INSIDE)
+        legend = axes.legend(lines, texts, loc="lower left", ncols=columns, **options)
+        across, down = inches(legend)
+        if across > width - AXIS_ROOM or down > height - AXIS_ROOM or columns > width / 1.5:
+            legend.remove()
+            legend = legend_below(figure, list(entries.values()), look)
+        else:
+            legend.set_loc("best")
+            legend.set_in_layout(False)
+    else:
+        legend = axes.legend(lines, texts, loc="upper left", bbox_to_anchor=(1.01, 1), **options)
+        across, down = inches(legend)
+        figure.set_size_inches(width + across - 0.6, look.height or max(height, down + 0.9))
+    embolden(legend, list(entries), look)
+    return legend
+
+
+def _interval_caption(measure: Measure, videos: int) -> str:
+    has_interval = videos >= FEWEST_SEQUENCES
     return f"{measure.title} " + ("[95% interval]" if has_interval else "(too few for an interval)")
 
 
-def _curve_figure(
-    evaluation: Evaluation, styles: Styles, measure: Measure, attribute: str | None = None
-) -> Figure:
+def _curve_figure(evaluation: Evaluation, styles: Styles, look: Look, plot: Plot) -> Figure:
+    measure, attribute = plot
     curve = measure.curve
     assert curve
-    trackers = evaluation.ranked(measure, attribute)
-    scores = [evaluation.score(tracker, measure, attribute) for tracker in trackers]
-    entries = [
-        _entry(evaluation, tracker, rank, with_interval(score, measure))
-        for rank, (tracker, score) in enumerate(zip(trackers, scores, strict=True), 1)
-    ]
-    figure, axes = _figure_with_legend(entries)
-    for rank, (tracker, entry) in enumerate(zip(trackers, entries, strict=True)):
-        style = styles[tracker.name]
-        x, points = evaluation.curve(tracker, measure, attribute)
-        spacing = max(len(x) // 5, 1)
-        if (band := points.band()) is not None:
-            faint = min(0.13, 0.4 / len(trackers))
-            axes.fill_between(x, *band, color=style.colour, alpha=faint, linewidth=0)
-        axes.plot(
-            x,
-            points.curve(),
-            label=entry,
-            linewidth=1.7 if len(trackers) < 10 else 1.2,
-            marker=style.marker,
-            markersize=3.5,
-            markevery=(rank % spacing, spacing),
-            zorder=3 - rank / len(trackers),
-            **style.line,
-        )
+    trackers = evaluation.ranked(*plot)
+    scores = [evaluation.score(tracker, *plot) for tracker in trackers]
     subject = curve.title
     if attribute is not None:
         count = counted(len(scores[0]), "sequence")
         subject += f" under {attribute_title(evaluation, attribute)}, {count}"
-    axes.set(xlabel=curve.x_label, ylabel=curve.y_label, ylim=(0, 1.01))
+    figure, axes = _figure(evaluation, look, subject)
+    entries = {}
+    for rank, (tracker, score) in enumerate(zip(trackers, scores, strict=True)):
+        style = styles[tracker.name]
+        x, points = evaluation.curve(tracker, *plot)
+        if look.bands and (band := points.band()) is not None:
+            faint = min(0.13, 0.4 / len(trackers))
+            axes.fill_between(x, *band, color=style.colour, alpha=faint, linewidth=0)
+        spacing = max(len(x) // 5, 1)
+        pen = look.line(tracker.name, style)
+        pen["zorder"] -= rank / len(trackers)
+        (line,) = axes.plot(
+            x, points.curve(), marker=style.marker, markevery=(rank % spacing, spacing), **pen
+        )
+        if look.width:
+            text = _entry(evaluation, look, tracker, f"[{number(score.value(), measure)}]")
+        else:
+            text = _entry(evaluation, look, tracker, f" {with_interval(score, measure)}")
+            text = f"{rank + 1}. {text}"
+        entries[tracker.name] = line, text
+    axes.set(xlabel=typeset(curve.x_label), ylabel=typeset(curve.y_label), ylim=(0, 1.01))
     axes.margins(x=0)
-    axes.set_title(f"{subject}\n{label(evaluation.title)}", loc="left")
-    caption = _interval_caption(measure, len(scores[0]))
-    axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), title=caption, alignment="left")
+    if callable(curve.x):  # a share, as y is
+        axes.set_xlim(0, 1)
+    caption = measure.title if look.width else _interval_caption(measure, scores[0].units)
+    _legend(axes, look, entries, caption)
     return figure
 
 
@@ -111,58 +193,44 @@ def _timed(evaluation: Evaluation) -> dict[str, float]:
     return {name: fps for name, fps in speeds.items() if fps > 0}
 
 
-def _speed_figure(evaluation: Evaluation, styles: Styles) -> Figure:
+def _speed_figure(evaluation: Evaluation, styles: Styles, look: Look) -> Figure:
     measure, speeds = evaluation.headline, _timed(evaluation)
-    ranked = [(n, t) for n, t in enumerate(evaluation.trackers, 1) if t.name in speeds]
-    entries = [_entry(evaluation, t, rank, f"{speeds[t.name]:.1f} fps") for rank, t in ranked]
-    figure, axes = _figure_with_legend(entries)
+    figure, axes = _figure(evaluation, look, "Accuracy against speed")
     by_hardware: dict[str, list[str]] = {}
-    for (rank, tracker), entry in zip(ranked, entries, strict=True):
+    entries = {}
+    for rank, tracker in enumerate(evaluation.trackers, 1):
+        if tracker.name not in speeds:
+            continue
         style, score = styles[tracker.name], evaluation.score(tracker, measure)
         point = speeds[tracker.name], score.value()
         is_foreign = bool(tracker.provenance.imported_from)
-        if interval := score.interval():
-            axes.vlines(point[0], *interval, color=style.colour, linewidth=1)
+        if look.bands and (interval := score.interval()):
+            axes.plot([point[0]] * 2, interval, color=style.colour, linewidth=0.8)
         face = "white" if is_foreign else style.colour
-        axes.plot(*point, style.marker, color=style.colour, markerfacecolor=face, label=entry)
-        axes.annotate(str(rank), point, (5, 3), textcoords="offset points")
+        size = rcParams["lines.markersize"] * (2.6 if tracker.name in look.highlighted else 1.7)
+        (dot,) = axes.plot(*point, style.marker, color=style.colour, mfc=face, markersize=size)
+        axes.annotate(str(rank), point, (size / 2 + 1, 2), textcoords="offset points")
+        text = _entry(evaluation, look, tracker, f" {point[0]:.1f} fps")
+        entries[tracker.name] = dot, f"{rank}. {text}"
         hardware = "their authors' machines (hollow)" if is_foreign else tracker.provenance.hardware
         by_hardware.setdefault(hardware, []).append(str(rank))
-    timed_on = [f"{', '.join(ranks)}: timed on {name}" for name, ranks in by_hardware.items()]
-    axes.set(xscale="log", ylabel=_interval_caption(measure, len(evaluation.sequences)))
+    remarks = [f"{', '.join(ranks)}: timed on {name}" for name, ranks in by_hardware.items()]
+    if untimed := [t.name for t in evaluation.trackers if t.name not in speeds]:
+        names = [label(look.names.get(name, name)) for name in untimed]
+        remarks.append(f"Left out, with no times: {listed(names, 30)}")
+    footer = "\n".join(wrapped(remark, figure, margin=0) for remark in remarks)
+    text_size = rcParams["legend.fontsize"]
+    footnote = figure.supxlabel(typeset(footer), x=0.01, ha="left", size=text_size)
+    figure.set_figheight(look.height or figure.get_figheight() + inches(footnote)[1])
+    with_bars = _interval_caption(measure, len(set(evaluation.videos)))
+    axes.set(xscale="log", xlabel="Frames per second")
+    axes.set_ylabel(typeset(with_bars if look.bands else measure.title))
     axes.set_xlim(min(speeds.values()) / 2, max(speeds.values()) * 2)
     decades = math.log10(max(speeds.values()) / min(speeds.values()))
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 2.5 else (1,)))
+    is_roomy = decades < figure.get_figwidth() / 2.2
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_roomy else (1,)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.set_xlabel(
-        "\n".join(["Frames per second", *(textwrap.fill(line, 64) for line in timed_on)])
-    )
-    axes.set_title(f"Accuracy against speed\n{label(evaluation.title)}", loc="left")
-    axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1))
-    return figure
-
-
-def _heat_map(evaluation: Evaluation) -> Figure:
-    measure, trackers = evaluation.headline, evaluation.trackers
-    groups = [None, *evaluation.attributes]
-    scores = np.array([[evaluation.score(t, measure, g).value() for g in groups] for t in trackers])
-    names = [label(tracker.name) for tracker in trackers]
-    width = max(1.6 + 0.07 * max(map(len, names)) + 0.55 * len(groups), 6.0)
-    figure = Figure((width, 2.0 + 0.3 * len(trackers)), layout="constrained")
-    axes = figure.add_subplot()
-    low, high = axes.imshow(scores, cmap="cividis", aspect="auto").get_clim()
-    for (row, column), score in np.ndenumerate(scores):
-        ink = "black" if score > low + 0.55 * (high - low) else "white"
-        axes.text(column, row, number(score, measure), ha="center", va="center", color=ink, size=8)
-    headings = [f"all ({len(evaluation.sequences)})"] + [
-        f"{evaluation.dataset.attribute_names.get(attribute, attribute)} ({members.sum()})"
-        for attribute, members in evaluation.attributes.items()
-    ]
-    axes.set_xticks(range(len(groups)), headings, rotation=35, ha="right", rotation_mode="anchor")
-    axes.set_yticks(range(len(names)), names)
-    axes.spines[:].set_visible(False)
-    axes.set_title(
-        f"{measure.title} by attribute (sequences)\n{label(evaluation.title)}", loc="left"
-    )
+    # A frame, or its samples would pass for points.
+    _legend(axes, look, entries).get_frame().set_edgecolor("#999999")
     return figure

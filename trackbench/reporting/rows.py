@@ -32,7 +32,7 @@ _FIRST_COLUMNS = (
 def score_rows(evaluation: Evaluation, by: str | None = None) -> list[Row]:
     """An ALL row for each tracker, best first. `by` adds a row for each sequence or attribute."""
     if by not in (None, "sequence", "attribute"):
-        raise UsageError(f"Scores go by sequence or by attribute, not by {by!r}.")
+        raise UsageError(f"Scores go by sequence, attribute or frame, not by {by!r}.")
     measures = list(evaluation.all_measures.values())
     rows = []
     for rank, tracker in enumerate(evaluation.trackers, 1):

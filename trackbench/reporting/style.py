@@ -1,15 +1,21 @@
 """How each tracker is drawn, and the look that all figures share."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from trackbench.errors import TrackbenchError
+import matplotlib.style
+from matplotlib import cycler, rcParams  # type: ignore[attr-defined]
+from matplotlib.colors import to_hex
+
+from trackbench.errors import TrackbenchError, UsageError
 from trackbench.io.files import replacing
 from trackbench.io.locks import locked
-from trackbench.messages import one_line
+from trackbench.messages import listed, one_line
+from trackbench.reporting.markup import latex_text
 from trackbench.results.format import read_versioned, write_versioned
 
 # Colours that colour-blind readers can tell apart (Okabe and Ito's, and Tol's wine). The three
@@ -18,6 +24,54 @@ _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#
 _DASHES = ((), (4.0, 1.5), (1.0, 1.2), (5.0, 1.2, 1.0, 1.2))
 _MARKERS = "os^Dv"
 _LONGEST_LABEL = 44
+
+_ON_SCREEN = {
+    "font.size": 9,
+    "axes.titlesize": "medium",
+    "axes.prop_cycle": cycler(color=_COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e4e4e4",
+    "lines.linewidth": 1.6,
+    "lines.markersize": 3.5,
+    "legend.frameon": False,
+    "legend.fontsize": "small",
+    "legend.title_fontsize": "small",
+    "legend.handlelength": 3.2,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "savefig.dpi": 150,
+}
+_IN_PRINT = {
+    "font.size": 8,
+    "axes.labelpad": 2,
+    "axes.titlepad": 4,
+    "axes.linewidth": 0.6,
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 2.6,
+    **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 7),
+    **dict.fromkeys(["xtick.major.size", "ytick.major.size", "xtick.major.pad"], 2),
+    "ytick.major.pad": 2,
+    "legend.title_fontsize": 7,
+    "legend.frameon": True,
+    "legend.edgecolor": "none",
+    "legend.framealpha": 0.75,
+    "legend.handlelength": 2.2,
+    "legend.handletextpad": 0.5,
+    "legend.labelspacing": 0.2,
+    "legend.columnspacing": 0.8,
+    "legend.borderpad": 0.2,
+    "legend.borderaxespad": 0.3,
+    "figure.constrained_layout.h_pad": 0.02,
+    "figure.constrained_layout.w_pad": 0.02,
+    "savefig.dpi": 300,
+}
+# Whatever the user's style says, names stay text and a figure keeps its size.
+_ALWAYS = {"text.parse_math": False, "savefig.bbox": "standard", "figure.autolayout": False}
+
+Sheet = str | Path | Mapping[str, Any]
+"""A matplotlib style: its name, its file or its settings."""
 
 
 class Style(NamedTuple):
@@ -33,7 +87,9 @@ class Style(NamedTuple):
 Styles = dict[str, Style]
 
 
-def styles_for(results_root: Path, trackers: Iterable[str]) -> Styles:
+def styles_for(
+    results_root: Path, trackers: Iterable[str], colours: Sequence[str] = _COLOURS
+) -> Styles:
     """The results folder remembers the order of first drawing, so a tracker keeps its style."""
     path = results_root / "colours.json"
     order = list(trackers)
@@ -45,7 +101,7 @@ def styles_for(results_root: Path, trackers: Iterable[str]) -> Styles:
         write_versioned(path, {"trackers": order})
     return {
         name: Style(
-            _COLOURS[n % len(_COLOURS)], _DASHES[n % len(_DASHES)], _MARKERS[n % len(_MARKERS)]
+            colours[n % len(colours)], _DASHES[n % len(_DASHES)], _MARKERS[n % len(_MARKERS)]
         )
         for n, name in enumerate(order)
     }
@@ -62,31 +118,78 @@ def label(name: str) -> str:
     )
 
 
-@contextmanager
-def drawing() -> Iterator[None]:
-    """Build and save figures inside this. It ignores the user's matplotlibrc and any `$`."""
-    import matplotlib.style
+def typeset(text: str) -> str:
+    """Text for a figure, which the user's style may hand to LaTeX."""
+    return "\n".join(map(latex_text, text.split("\n"))) if rcParams["text.usetex"] else text
 
-    settings = {
-        "text.parse_math": False,
-        "font.size": 9,
-        "axes.titlesize": 10,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "grid.color": "#e4e4e4",
-        "legend.frameon": False,
-        "legend.fontsize": 8,
-        "legend.title_fontsize": 8,
-        "legend.handlelength": 3.2,
-        "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
-        "savefig.dpi": 150,
-    }
-    with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
+
+@dataclass(frozen=True)
+class Look:
+    """What the user chose for a figure."""
+
+    width: float | None = None
+    """In inches, as printed. None lets a figure take the room that it needs."""
+    height: float | None = None
+    bands: bool = True
+    highlighted: frozenset[str] = frozenset()
+    names: Mapping[str, str] = field(default_factory=dict)
+    """What to print for a tracker or a dataset."""
+    title: str | None = None
+
+    def label(self, tracker: str) -> str:
+        return typeset(label(self.names.get(tracker, tracker)))
+
+    def heading(self, usual: str) -> str:
+        return typeset(usual if self.title is None else self.title)
+
+    def size(self, on_screen: tuple[float, float], printed_height: float) -> tuple[float, float]:
+        return self.width or on_screen[0], self.height or (
+            printed_height if self.width else on_screen[1]
+        )
+
+    def line(self, tracker: str, style: Style) -> dict[str, Any]:
+        """A highlighted tracker is thick, solid and on top."""
+        width = rcParams["lines.linewidth"]
+        if tracker in self.highlighted:
+            return style.line | {"linewidth": 1.7 * width, "linestyle": "-", "zorder": 4}
+        return style.line | {"linewidth": width * (0.8 if self.highlighted else 1), "zorder": 3}
+
+
+PLAIN = Look()
+
+
+@contextmanager
+def drawing(sheets: Iterable[Sheet] = (), *, printed: bool = False) -> Iterator[None]:
+    """Build and save figures inside this. Only `sheets` change the look, and no matplotlibrc."""
+    ours: list[Any] = ["default", _ON_SCREEN, _IN_PRINT if printed else {}]
+    with matplotlib.style.context(ours), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
+        for sheet in sheets:
+            _use(sheet)
+        _use(_ALWAYS)
         yield
+
+
+def style_colours() -> list[str]:
+    """Those of the style in force, inside `drawing`."""
+    return [to_hex(each) for each in rcParams["axes.prop_cycle"].by_key().get("color", _COLOURS)]
+
+
+def _use(sheet: Sheet) -> None:
+    is_known = isinstance(sheet, Mapping) or sheet in ("default", *matplotlib.style.available)
+    if not (is_known or Path(str(sheet)).is_file()):  # matplotlib would also fetch an address
+        known = listed([name for name in matplotlib.style.available if name[0] != "_"], 8)
+        raise UsageError(f"The style {sheet} is no file, and none of matplotlib's: {known}.")
+    try:
+        matplotlib.style.use(sheet)  # type: ignore[arg-type]
+    except (KeyError, ValueError, OSError) as error:
+        raise UsageError(f"matplotlib cannot use the style: {error}") from error
 
 
 def save(figure: Any, path: Path) -> None:
     with replacing(path) as draft:
-        figure.savefig(draft)
+        try:
+            figure.savefig(draft)
+        except RuntimeError as error:  # a style that asks for LaTeX
+            raise TrackbenchError(f"Cannot draw {path}: {error}") from error
     figure.set_layout_engine("none")  # a second format needs no second layout

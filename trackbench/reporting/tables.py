@@ -1,8 +1,11 @@
 """Scores as tables of text, for people to read."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from trackbench.datasets import Dataset
+from trackbench.datasets.base import bare_name
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.messages import counted, listed
@@ -30,6 +33,19 @@ def with_interval(ratio: Score, measure: Measure) -> str:
     if interval is None or not value:
         return value
     return f"{value} [{number(interval.low, measure)}, {number(interval.high, measure)}]"
+
+
+def printed_name(dataset: Dataset, names: Mapping[str, str]) -> str:
+    """As papers spell a benchmark, unless `names` has another spelling."""
+    if dataset.name in names or dataset.spec != dataset.name or dataset.synthetic:
+        return names.get(dataset.name, dataset.name)
+    is_named = bare_name(dataset.title) == bare_name(dataset.name)
+    return dataset.title if is_named else dataset.name.upper()
+
+
+def printed_title(evaluation: Evaluation, names: Mapping[str, str]) -> str:
+    dataset = evaluation.dataset
+    return printed_name(dataset, names) + evaluation.title.removeprefix(dataset.name)
 
 
 def score_tables(evaluation: Evaluation, by: str | None) -> list[Table]:

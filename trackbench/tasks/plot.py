@@ -1,0 +1,228 @@
+"""Drawing stored results' figures."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from trackbench.errors import UsageError
+from trackbench.evaluation.evaluation import Evaluation
+from trackbench.evaluation.finding import Query, find_evaluations, find_one_evaluation
+from trackbench.io.files import safe_name, write_text
+from trackbench.messages import counted, listed, note, progress_bars
+from trackbench.reporting.figures import PICTURES, Figures
+from trackbench.reporting.plotfiles import (
+    ATTRIBUTES,
+    SEQUENCES,
+    every_curve,
+    every_figure,
+    plots_folder,
+)
+from trackbench.reporting.plots import FigureMakers, curve_rows
+from trackbench.reporting.rows import as_csv
+from trackbench.reporting.style import Look, Sheet, drawing, save, style_colours, styles_for
+from trackbench.tasks.arguments import checked
+from trackbench.tasks.choices import Length, guard, highlighted, inches, renamed, trackers_of
+from trackbench.tasks.score import Folder, Names, as_list, query_of
+
+Sheets = Sheet | Iterable[Sheet]
+
+_MOST_TIMELINES = 10
+"""More are drawn only when asked for, as each takes a third of a second."""
+
+
+@dataclass(frozen=True)
+class Appearance:
+    """The options that `plot` and `show` share, as the user gave them."""
+
+    width: Length = None
+    height: Length = None
+    bands: bool = True
+    highlight: Names = ()
+    rename: Mapping[str, str] | None = None
+    title: str | None = None
+    style: Sheets = ()
+
+    @property
+    def sheets(self) -> list[Sheet]:
+        return [self.style] if isinstance(self.style, str | Path | Mapping) else list(self.style)
+
+    @property
+    def files(self) -> list[Path]:
+        return [Path(sheet) for sheet in self.sheets if not isinstance(sheet, Mapping)]
+
+    def look(self, evaluations: list[Evaluation]) -> Look:
+        trackers = trackers_of(evaluations)
+        return Look(
+            inches(self.width),
+            inches(self.height),
+            self.bands,
+            highlighted(self.highlight, trackers),
+            renamed(self.rename, evaluations, trackers),
+            self.title,
+        )
+
+
+class Written(NamedTuple):
+    evaluation: Evaluation
+    figures: int
+    where: Path
+
+
+@checked
+def plot(
+    dataset: Folder = None,
+    figures: Names = (),
+    *,
+    trackers: Names = (),
+    sequences: Names = (),
+    protocol: str | None = None,
+    width: Length = None,
+    height: Length = None,
+    bands: bool = True,
+    highlight: Names = (),
+    rename: Mapping[str, str] | None = None,
+    title: str | None = None,
+    style: Sheets = (),
+    output: Folder = None,
+    data: Folder = None,
+    results: Folder = None,
+) -> Figures:
+    """Matplotlib figures by name: the overall ones, those named, or the timelines of `sequences`.
+
+    Nothing is written without `output`, which is a folder or one figure's file.
+    """
+    query = query_of(dataset, trackers, sequences, protocol, data, results)
+    evaluation = find_one_evaluation(query)
+    appearance = Appearance(width, height, bands, highlight, rename, title, style)
+    look = appearance.look([evaluation])
+    with drawing(appearance.sheets, printed=bool(look.width)):
+        (makers,) = _chosen([evaluation], look, as_list(figures), query, timelines=False)
+        if not figures:
+            makers = {name: m for name, m in makers.items() if not name.startswith(ATTRIBUTES)}
+        if output and _is_file(Path(output)):
+            makers = _only_one(makers, Path(output), is_named=bool(figures or sequences))
+        drawn = Figures({name: make() for name, make in makers.items()})
+        if output:
+            ready: FigureMakers = {name: partial(drawn.__getitem__, name) for name in drawn}
+            _write(evaluation, ready, Path(output), appearance)
+    return drawn
+
+
+def write_plots(
+    query: Query,
+    figures: list[str],
+    appearance: Appearance,
+    output: Path | None,
+    timelines: bool | None,
+) -> list[Written]:
+    """`timelines` None draws them where they are few."""
+    to_file = output is not None and _is_file(output)
+    evaluations = [find_one_evaluation(query)] if to_file else find_evaluations(query)
+    look, written = appearance.look(evaluations), []
+    if timelines is False and not figures:
+        query = replace(query, sequences=())  # then --sequence chooses what the curves are over
+    with drawing(appearance.sheets, printed=bool(look.width)):
+        chosen = _chosen(
+            evaluations, look, figures, query, timelines=False if to_file else timelines
+        )
+        for evaluation, makers in zip(evaluations, chosen, strict=True):
+            where = plots_folder(evaluation)
+            if output and to_file:
+                makers = _only_one(makers, output, is_named=bool(figures or query.sequences))
+            if output:
+                within = where.relative_to(evaluation.results.root)
+                where = output / within if len(evaluations) > 1 else output
+            if paths := _write(evaluation, makers, where, appearance):
+                written.append(
+                    Written(evaluation, len(makers), paths[0] if len(makers) == 1 else where)
+                )
+    return written
+
+
+def _is_file(output: Path) -> bool:
+    if output.suffix.lower() in (*PICTURES, ".csv"):
+        return True
+    if output.suffix[1:].isalpha() and not output.is_dir():
+        raise UsageError(f"{output} must be a folder, or end in {', '.join(PICTURES)} or .csv.")
+    return False
+
+
+def _chosen(
+    evaluations: list[Evaluation],
+    look: Look,
+    figures: list[str],
+    query: Query,
+    timelines: bool | None,
+) -> list[FigureMakers]:
+    """For each evaluation. A figure's name may leave out its folder."""
+    chosen, unknown = [], figures
+    overall: dict[str, None] = {}
+    for evaluation in evaluations:
+        styles = styles_for(evaluation.results.root, trackers_of([evaluation]), style_colours())
+        makers = every_figure(evaluation, styles, look)
+        of_sequences = [name for name in makers if name.startswith(SEQUENCES)]
+        names = [name for name in makers if not name.startswith(SEQUENCES)]
+        overall |= dict.fromkeys(names)
+        if figures:
+            found = {spelling: _named(spelling, makers) for spelling in figures}
+            names = [name for name in found.values() if name]
+            unknown = [spelling for spelling in unknown if not found[spelling]]
+        elif query.sequences:
+            names = of_sequences
+        elif timelines or (timelines is None and len(of_sequences) <= _MOST_TIMELINES):
+            names += of_sequences
+        elif timelines is None:
+            rest = counted(len(of_sequences), "timeline")
+            note(f"{evaluation.title}: --timelines adds {rest}, and --sequence draws one.")
+        if not set(names) <= set(of_sequences):
+            for remark in evaluation.notes:
+                note(remark)
+        chosen.append({name: makers[name] for name in names})
+    if unknown:
+        missing = unknown[0]
+        cause = ": no tracker here has times" * (missing == "speed")
+        raise UsageError(
+            f"There is no figure {missing!r}{cause}. Choose from {listed([*overall], 8)}."
+        )
+    return chosen
+
+
+def _named(spelling: str, names: Iterable[str]) -> str | None:
+    wanted = {spelling.casefold(), safe_name(spelling).casefold()}
+    return next((n for n in names if wanted & {n.casefold(), n.casefold().split("/")[-1]}), None)
+
+
+def _only_one(makers: FigureMakers, output: Path, *, is_named: bool) -> FigureMakers:
+    if is_named and len(makers) > 1:
+        raise UsageError(f"{output} can hold one figure, not {len(makers)}. Give a folder.")
+    return dict([next(iter(makers.items()))])
+
+
+def _write(
+    evaluation: Evaluation, makers: FigureMakers, where: Path, appearance: Appearance
+) -> list[Path]:
+    """A folder gets each figure as PNG and PDF, and its curves as CSV."""
+    curves, to_file = every_curve(evaluation), where.suffix.lower() in (*PICTURES, ".csv")
+    paths = {
+        name: [where]
+        if to_file
+        else [
+            where / f"{name}{suffix}" for suffix in (".png", ".pdf", *[".csv"] * (name in curves))
+        ]
+        for name in makers
+    }
+    every_path = [path for each in paths.values() for path in each]
+    guard(every_path, [evaluation], *appearance.files)
+    with progress_bars() as bars:
+        for name, make in bars.track(makers.items(), description=f"Plotting {evaluation.title}"):
+            figure = make()
+            for path in paths[name]:
+                if path.suffix.lower() != ".csv":
+                    save(figure, path)
+                elif name in curves:
+                    write_text(path, as_csv(curve_rows(evaluation, curves[name])))
+                else:
+                    raise UsageError(f"{name} has no curves. `score --format csv` has its numbers.")
+    return every_path
