@@ -15,6 +15,7 @@ from scenes import (
     stored_boxes,
     write_boxes,
     write_frames,
+    write_scenes,
     write_video,
 )
 
@@ -124,9 +125,9 @@ def test_a_fault_fails_its_sequence_alone(scenes, how, guard, message):
     rows = csv_rows(result.stdout)
     assert [rows["faulty", name]["pascal"] for name in ("a", "b", "c", "ALL")] == [
         "1.000000",
-        "0.400000",
+        "0.333333",
         "1.000000",
-        "0.800000",
+        "0.777778",
     ]
     assert (rows["faulty", "b"]["mean_distance"], rows["faulty", "b"]["flags"]) == ("", "failed")
     folder = Path("results/scenes/faulty")
@@ -135,17 +136,25 @@ def test_a_fault_fails_its_sequence_alone(scenes, how, guard, message):
     assert not (folder / "b.txt").exists()
 
 
-def test_a_corrupt_frame_fails_its_sequence_and_a_missing_one_is_named(scenes):
+def test_a_fault_of_the_data_counts_against_no_tracker(scenes):
+    write_scenes(scenes, {"d": 5})
+    write_boxes(scenes / "d/groundtruth.txt", [[66, 5, 10, 10], *square_boxes(4)])
     (scenes / "a/0007.png").write_bytes(b"not an image")
     (scenes / "c/0003.png").unlink()
-    result = cli(
-        "run", "--tracker", fake("Exact"), "--name", "exact", "--dataset", scenes, status=1
-    )
-    assert (
-        "exact on a failed at frame 7" in result.stderr and "0007.png is damaged" in result.stderr
-    )
+    trackers = ["--tracker", fake("Exact"), "--tracker", fake("Still"), "--jobs", 1]
+    result = cli("run", *trackers, "--dataset", scenes, "--fail-under", 0.1, status=1)
+    assert result.stderr.count("0007.png is damaged") == 1
+    assert "a was not run, which counts against no tracker" in result.stderr
+    assert "lies outside the first frame" in result.stderr
     assert "c: a frame is missing between 0002.png and 0004.png" in result.stderr
-    assert "scenes (2 of 3)" in result.stdout
+    assert "scenes (1 of 4)" in result.stdout and "failed" not in result.stdout
+    assert "2 of 2 gates failed" in result.stderr
+    assert not list(Path("results").rglob("*.partial"))
+
+
+def test_a_tracker_cannot_blame_the_data(scenes):
+    table = trackbench.run(fake("Faulty,how=pleads"), scenes, sequences="b")
+    assert table["flags"][0] == "failed"
 
 
 def test_what_a_tracker_prints_stays_out_of_the_results(scenes):

@@ -14,6 +14,7 @@ from typing import Literal
 import numpy as np
 
 from trackbench import Box, Estimate, Tracker, option
+from trackbench.errors import DataError
 
 CURSED_WIDTH = 13
 
@@ -99,6 +100,9 @@ class Faulty(Tracker):
 
     def raises(self):
         raise ZeroDivisionError("research code")
+
+    def pleads(self):
+        raise DataError("this frame is too hard")
 
     def segfaults(self):
         ctypes.string_at(0)

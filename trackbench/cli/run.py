@@ -12,15 +12,32 @@ from trackbench.cli import options
 @click.option(
     "--tracker", "specs", multiple=True, required=True, metavar="SPEC", help=options.SPEC_HELP
 )
-@click.option("--dataset", required=True, metavar="NAME", help=options.DATASET_HELP)
+@click.option(
+    "--dataset",
+    "datasets",
+    multiple=True,
+    required=True,
+    metavar="NAME",
+    help=f"{options.DATASET_HELP} Repeatable.",
+)
 @options.sequences
 @click.option("--name", "names", multiple=True, help="Store each --tracker under this name.")
+@click.option(
+    "--grid",
+    multiple=True,
+    metavar="OPTION=A,B",
+    help="Run each tracker with each of these values. Repeat it for every combination.",
+)
 @options.together(options.data, options.results, options.run_settings, options.scores)
+@click.option(
+    "--debug", is_flag=True, help="Run in this process, unguarded, so that breakpoint() works."
+)
 def run(
     specs: tuple[str, ...],
-    dataset: str,
+    datasets: tuple[str, ...],
     sequences: tuple[str, ...],
     names: tuple[str, ...],
+    grid: tuple[str, ...],
     data: Path | None,
     results: Path | None,
     by: str | None,
@@ -35,31 +52,23 @@ def run(
     The same command again finishes what is missing or failed, and repeats nothing else.
     """
     from trackbench.cli.printing import fail_on, print_scores, print_verdicts
-    from trackbench.evaluation.finding import evaluate
     from trackbench.evaluation.gates import Gates
     from trackbench.messages import note
-    from trackbench.results.selection import resolve_tracker, stored_runs
     from trackbench.results.store import Results
-    from trackbench.running.session import RunSettings, named_trackers
-    from trackbench.tasks.run import benchmark, prepared
+    from trackbench.running.settings import RunSettings, named_trackers
+    from trackbench.tasks.run import benchmark, places_of
 
     chosen = RunSettings(**settings)
-    trackers = named_trackers(list(specs), list(names))
+    trackers = named_trackers(specs, list(names), grid)
     gates = Gates.parse(floors, baseline, max_drop, list(trackers))
-    place = prepared(Results(results), dataset, data, list(sequences))
-    if baseline:
-        baseline = resolve_tracker(baseline, [*trackers, *place.trackers()])
+    places = places_of(Results(results), list(datasets), data, list(sequences))
     try:
-        done = benchmark(place, trackers, list(sequences), chosen)
+        with benchmark(places, trackers, chosen, gates) as done:
+            print_scores(done.evaluations, by, form)
     except KeyboardInterrupt:
         note("Stopped. Finished runs are stored, and the same command does the rest.")
         raise SystemExit(1) from None
-    evaluations, problems = done.evaluations, done.problems
-    if baseline and evaluations:
-        stored = stored_runs(place, list(dict.fromkeys([*trackers, baseline])))
-        evaluations = evaluate(place, stored, done.sequences, chosen.protocol)
-    print_scores(evaluations, by, form)
-    fail_on(problems + print_verdicts(gates.judge(done.evaluations)))
+    fail_on([*done.faults, *done.failures, *print_verdicts(done.verdicts)])
 
 
 @click.command()
@@ -99,7 +108,7 @@ def tune(
     from trackbench.cli.printing import print_comparison
     from trackbench.loading.specs import Spec
     from trackbench.results.store import DatasetResults, Results
-    from trackbench.running.session import RunSettings
+    from trackbench.running.settings import RunSettings
     from trackbench.tasks import tune as tuning
     from trackbench.tasks.run import prepared
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackbench.geometry import Floats, Size
+from trackbench.io.files import digest
 from trackbench.protocols import DEFAULT, PROTOCOLS
 
 
@@ -32,29 +33,33 @@ class Provenance:
     """The seed of the first repeat."""
     deterministic: bool = False
     code: str = ""
+    definition: str = ""
+    """A digest of a class or function that came from a notebook, and so from no file."""
     weights: dict[str, str] = field(default_factory=dict)
+    """The digest of each file that the tracker declares."""
+    files: dict[str, str] = field(default_factory=dict)
+    """The digest of each other file that it read."""
+    outputs: list[str] = field(default_factory=list)
+    """Files that it wrote, which it does not depend on."""
+    folders: list[str] = field(default_factory=list)
+    """The working folder and the tracker's own, by which files are found again after a move."""
     device: str = ""
     hardware: str = ""
     threads: int | None = None
     versions: dict[str, str] = field(default_factory=dict)
     imported_from: str = ""
 
-    def changes_from(self, old: "Provenance") -> list[str]:
-        """What keeps this tracker's results from standing beside `old`'s, in words."""
-        if bool(old.imported_from) != bool(self.imported_from):
-            return [f"the stored ones were {'imported' if old.imported_from else 'run here'}"]
-        changes = [
-            f"option {key} changed from {old.options.get(key)} to {self.options.get(key)}"
-            for key in sorted(old.options.keys() | self.options.keys())
-            if old.options.get(key) != self.options.get(key)
-        ]
-        if old.first_seed != self.first_seed and not (old.deterministic and self.deterministic):
-            changes.append(f"the seed changed from {old.first_seed} to {self.first_seed}")
-        if old.code != self.code:
-            changes.append("the tracker's code changed")
-        if sorted(old.weights.values()) != sorted(self.weights.values()):
-            changes.append("the weights changed")
-        return changes
+    @property
+    def dependencies(self) -> dict[str, str]:
+        return self.files | self.weights
+
+    def label(self) -> str:
+        """A name for this version of the tracker, as far as its files tell."""
+        if self.imported_from:
+            return "imported"
+        seed = None if self.deterministic else self.first_seed
+        parts = sorted(self.options.items()), seed, self.code, sorted(self.dependencies.values())
+        return digest(ascii(parts).encode())
 
 
 class Failure(NamedTuple):
@@ -83,6 +88,14 @@ class Record:
     trained_on_sequence: bool = False
     conditions: dict[str, Any] = field(default_factory=dict)
     """The protocol's parameters, and the machine where that is part of the result."""
+    frames_digest: str = ""
+    version: str = ""
+    """Shared by the runs that were shown to be of one version of the tracker."""
+
+    @property
+    def version_label(self) -> str:
+        """An imported run, or one from before versions were stored, has only its provenance."""
+        return self.version or self.provenance.label()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,15 +1,19 @@
 """Choosing the stored runs that can fairly stand in one table."""
 
 from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
+from fnmatch import fnmatchcase
 from itertools import count
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.loading.specs import Spec
 from trackbench.messages import counted, listed
 from trackbench.protocols import Protocol
-from trackbench.results.run import Provenance, RunKey
+from trackbench.results.run import Provenance, Record, RunKey
 from trackbench.results.store import DatasetResults
 
 
@@ -25,47 +29,69 @@ class Stored(NamedTuple):
     outdated: list[RunKey]
     conditions: dict[str, dict[str, Any]]
     """By protocol, those of its latest run."""
+    frames: dict[str, str]
+    """The digest of each sequence's frames, where it is known."""
 
 
 def stored_runs(results: DatasetResults, trackers: list[str]) -> dict[str, Stored]:
     found = {}
     for tracker in trackers:
-        versions: list[Provenance] = []
+        latest: Record | None = None
         runs = []
         for record in results.records(tracker):
-            if record.provenance not in versions:
-                versions.append(record.provenance)
-            runs.append(
-                (record.created, record.key, versions.index(record.provenance), record.conditions)
-            )
-        if not runs:
+            latest = max(latest or record, record, key=attrgetter("created", "key"))
+            basis = record.version_label, record.conditions, record.frames_digest
+            runs.append((record.created, record.key, *basis))
+        if latest is None:
             continue
         runs.sort(key=lambda run: run[:2])
-        latest = versions[runs[-1][2]]
-        is_current = [not latest.changes_from(version) for version in versions]
-        conditions = {key.protocol: each for _, key, version, each in runs if is_current[version]}
+        current = [run for run in runs if run[2] == runs[-1][2]]
+        conditions = {key.protocol: each for _, key, _, each, _ in current}
+        frames = {key.sequence: seen for _, key, _, _, seen in current if seen}
         keys = frozenset(
             key
-            for _, key, version, each in runs
-            if is_current[version] and each == conditions[key.protocol]
+            for _, key, _, each, seen in current
+            if each == conditions[key.protocol] and seen in ("", frames.get(key.sequence))
         )
-        outdated = [key for _, key, _, _ in runs if key not in keys]
-        found[tracker] = Stored(latest, keys, outdated, conditions)
+        outdated = [key for _, key, *_ in runs if key not in keys]
+        found[tracker] = Stored(latest.provenance, keys, outdated, conditions, frames)
     return found
 
 
 def match_tracker(spelling: str, stored: list[str]) -> str | None:
     """A stored tracker's name, from itself in any letter case or order of options."""
-    spellings = [spelling, str(Spec.parse(spelling))] if "=" in spelling[1:] else [spelling]
+    spellings = [spelling]
+    with suppress(UsageError):  # a name or a pattern need not be a spec
+        spellings.append(str(Spec.parse(spelling)))
     exact = [name for name in stored if name in spellings]
     loose = [name for name in stored if name.casefold() in map(str.casefold, spellings)]
     return next(iter(exact or loose), None)
 
 
+def match_trackers(spellings: Iterable[str], stored: list[str]) -> list[str]:
+    """The stored trackers that names or patterns such as `dnf,*` select, each once."""
+    chosen: list[str] = []
+    for spelling in spellings:
+        if name := match_tracker(spelling, stored):
+            chosen.append(name)
+        else:
+            chosen += [each for each in stored if fnmatchcase(each.casefold(), spelling.casefold())]
+    return list(dict.fromkeys(chosen))
+
+
+def resolve_trackers(spellings: Iterable[str], stored: list[str]) -> list[str]:
+    """As `match_trackers`, where each name or pattern must select something."""
+    spellings = list(spellings)
+    for each in spellings:
+        if not match_trackers([each], stored):
+            raise UsageError(f"There are no results for {each!r}. Stored: {listed(stored, 30)}.")
+    return match_trackers(spellings, stored)
+
+
 def resolve_tracker(spelling: str, stored: list[str]) -> str:
-    name = match_tracker(spelling, stored)
-    if name is None:
-        raise UsageError(f"There are no results for {spelling!r}. Stored: {listed(stored, 30)}.")
+    name, *others = resolve_trackers([spelling], stored)
+    if others:
+        raise UsageError(f"{spelling!r} must match one tracker, not {listed([name, *others])}.")
     return name
 
 
@@ -118,6 +144,12 @@ def select(
             f"Ranked over the {counted(len(shared), 'sequence')} that every tracker has: "
             f"{kept[-1]} has {len(finished[kept[-1]])}. Choose trackers with --tracker."
         )
+    if differing := [
+        name
+        for name in wanted
+        if name in shared and len({stored[each].frames.get(name) for each in kept} - {None}) > 1
+    ]:
+        notes.append(f"The frames changed between these trackers' runs on {listed(differing)}.")
     repeats = {name: min(finished[name][sequence] for sequence in shared) for name in kept}
     notes += [
         f"{name} has more repeats on some sequences; its first {repeats[name]} count."

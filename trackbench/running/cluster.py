@@ -12,14 +12,12 @@ from concurrent.futures import CancelledError as LostFutureError
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
 from trackbench.errors import TrackbenchError
 from trackbench.messages import note
-from trackbench.protocols.loop import Row
 from trackbench.running.job import Job, TrackerSetup
 from trackbench.running.local import OnProgress, Outcomes
-from trackbench.running.supervisor import CancelledError, Description, Guards, Outcome, Worker
+from trackbench.running.replies import Description, Outcome
+from trackbench.running.supervisor import CancelledError, Guards, Worker
 
 try:
     import distributed
@@ -63,6 +61,12 @@ class ClusterExecutor:
         self._uses_gpu |= description.gpus > 0
         return description
 
+    def replay(self, job: Job, *, afresh: bool) -> Outcome:
+        if afresh:
+            self._client.run(_close_idle, self._command, on_error="ignore")
+        ((_, outcome),) = self.run([job], lambda job, frames: None)
+        return outcome
+
     def run(self, jobs: list[Job], on_progress: OnProgress) -> Outcomes:
         arguments = self._command, self._guards, self._uses_gpu
         job_of = {
@@ -74,7 +78,7 @@ class ClusterExecutor:
             try:
                 outcome = future.result()
             except _dask.KilledWorker as error:
-                outcome = Outcome(np.empty((0, len(Row._fields))), no_data=str(error))
+                outcome = Outcome.of({"no_data": str(error)})
             except (LostFutureError, OSError) as error:
                 raise TrackbenchError(
                     f"The cluster at {self._address} was lost. Finished runs are stored; "

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 
 from trackbench.datasets import Sequence
-from trackbench.errors import DataError
+from trackbench.errors import DataError, TrackbenchError
 from trackbench.protocols import Protocol, Start
 from trackbench.protocols.loop import Row
 from trackbench.results.run import RunKey
+from trackbench.running.sending import Entrant
 from trackbench.tracker import Frame, Tracker
 
 
@@ -16,10 +17,11 @@ from trackbench.tracker import Frame, Tracker
 class TrackerSetup:
     name: str
     """What its results are stored under."""
-    spec: str
+    entrant: Entrant
     first_seed: int
     device: str
-    threads: int
+    threads: int | None
+    """None leaves each library its own default."""
     working_folder: str
     """Which relative paths in the spec start from."""
 
@@ -35,6 +37,9 @@ class Job:
     length: int
     origin: int
     truth_digest: str
+    frames_digest: str
+    shown: tuple[bool, ...] = ()
+    """Which of the frames the tracker gets, where a replay leaves some out."""
 
     @property
     def seed(self) -> int:
@@ -48,13 +53,18 @@ class Job:
 def follow(
     job: Job, tracker: Tracker, sequence: Sequence, frames: Iterable[Frame]
 ) -> Iterator[Row]:
-    return job.protocol.follow(tracker, sequence, job.start, _exactly(frames, job))
+    frames = _exactly(frames, job)
+    shown = compress(frames, job.shown) if job.shown else frames
+    return job.protocol.follow(tracker, sequence, job.start, shown)
 
 
 def _exactly(frames: Iterable[Frame], job: Job) -> Iterator[Frame]:
     count = 0
-    for frame in islice(frames, job.length):
-        count += 1
-        yield frame
+    try:
+        for frame in islice(frames, job.length):
+            count += 1
+            yield frame
+    except TrackbenchError as error:
+        raise DataError(str(error)) from error
     if count < job.length:
         raise DataError(f"The video ends after frame {job.frame_number(count - 1)}, too soon.")

@@ -9,7 +9,8 @@ from typing import Protocol
 
 from trackbench.running.job import Job, TrackerSetup
 from trackbench.running.machine import core_count, default_workers, gpu_for
-from trackbench.running.supervisor import CancelledError, Description, Guards, Outcome, Worker
+from trackbench.running.replies import Description, Outcome
+from trackbench.running.supervisor import CancelledError, Guards, Worker
 
 OnProgress = Callable[[Job, int], None]
 Outcomes = Generator[tuple[Job, Outcome], None, None]
@@ -17,6 +18,9 @@ Outcomes = Generator[tuple[Job, Outcome], None, None]
 
 class Executor(Protocol):
     def describe(self, setup: TrackerSetup) -> Description: ...
+
+    def replay(self, job: Job, *, afresh: bool) -> Outcome:
+        """Run one short job, in a new process if `afresh`."""
 
     def run(self, jobs: list[Job], on_progress: OnProgress) -> Outcomes:
         """Start the jobs in order, and yield each as it ends. Closing this stops the rest."""
@@ -31,28 +35,30 @@ class LocalExecutor:
         self._workers = workers
         self._guards = guards
         self._gpus = 0
-        self._first: Worker | None = None
-        """The process that built the first tracker, kept to run its jobs."""
+        self._first = Worker(guards)
+        """It builds and replays trackers, and then goes on to run jobs."""
 
     def describe(self, setup: TrackerSetup) -> Description:
-        worker = Worker(self._guards)
-        description = worker.describe(setup)
-        if self._first is None and description.gpus <= 1:
-            self._first = worker
-        else:
-            worker.close()
+        description = self._first.describe(setup)
         is_one_gpu_named = ":" in setup.device
         self._gpus = max(
             self._gpus, 1 if is_one_gpu_named and description.gpus else description.gpus
         )
         return description
 
+    def replay(self, job: Job, *, afresh: bool) -> Outcome:
+        if afresh:
+            self._first.close()
+        return self._first.run(job, decode_ahead=False, on_progress=lambda frames: None)
+
     def run(self, jobs: list[Job], on_progress: OnProgress) -> Outcomes:
-        threads = max(job.tracker.threads for job in jobs)
+        threads = max(job.tracker.threads or 1 for job in jobs)
         workers = min(self._workers or default_workers(threads, self._gpus), len(jobs))
         # With every core busy, a decoding thread gains nothing, and its time would count as the
         # tracker's.
         decode_ahead = self._gpus > 0 or core_count() > workers * threads
+        if self._gpus > 1:
+            self._first.close()  # it sees every GPU
         waiting: queue.SimpleQueue[Job] = queue.SimpleQueue()
         for job in jobs:
             waiting.put(job)
@@ -69,8 +75,8 @@ class LocalExecutor:
 
         def serve(slot: int) -> None:
             environment = gpu_for(slot, self._gpus)
-            started = self._first if slot == 0 and not environment else None
-            worker = started or Worker(self._guards, environment=environment)
+            is_first = slot == 0 and not environment
+            worker = self._first if is_first else Worker(self._guards, environment=environment)
             try:
                 with closing(worker), suppress(queue.Empty, CancelledError):
                     while not stop.is_set():
@@ -92,5 +98,4 @@ class LocalExecutor:
                 stop.set()
 
     def close(self) -> None:
-        if self._first:
-            self._first.close()
+        self._first.close()

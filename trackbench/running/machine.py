@@ -2,29 +2,82 @@
 
 import math
 import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
+_CGROUPS, _MEMBERSHIPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 _BYTES_PER_WORKER = 2**30
 _WORKERS_PER_GPU = 2
 
 
-def _cgroup_values(name: str) -> list[int]:
-    try:
-        return [int(word) for word in Path("/sys/fs/cgroup", name).read_text().split()]
-    except (OSError, ValueError):  # no such file, or "max"
-        return []
+class FamilyMemory:
+    """The memory of all a process's descendants. It looks no more often than is cheap."""
+
+    def __init__(self, pid: int) -> None:
+        self._pid = pid
+        self._family: list[psutil.Process] = []
+        self._next_search = self._next_sum = 0.0
+
+    def exceeds(self, limit: float) -> bool:
+        if (now := time.monotonic()) < self._next_sum:
+            return False
+        if now >= self._next_search:
+            began = time.thread_time()
+            with suppress(psutil.Error):
+                self._family = psutil.Process(self._pid).children(recursive=True)
+            self._next_search = now + 200 * (time.thread_time() - began)
+        self._next_sum = now + 0.05
+        # Forked processes share pages, which only the slower measure counts once.
+        return self._sum(_resident) > limit and self._sum(_proportional) > limit
+
+    def _sum(self, measure: Callable[[psutil.Process], int]) -> int:
+        total = 0
+        for process in self._family:
+            with suppress(psutil.Error):
+                total += measure(process)
+        return total
+
+
+def _resident(process: psutil.Process) -> int:
+    return int(process.memory_info().rss)
+
+
+def _proportional(process: psutil.Process) -> int:
+    return int(process.memory_full_info().pss) if psutil.LINUX else _resident(process)
+
+
+def _cgroup_values(controller: str, *names: str) -> Iterator[list[int]]:
+    """These files' numbers in our control group and each above it: Slurm limits a job there."""
+    memberships = _MEMBERSHIPS.read_text().splitlines() if _MEMBERSHIPS.is_file() else []
+    for line in memberships:
+        _, controllers, group = line.split(":", 2)
+        if controller not in controllers.split(","):
+            continue
+        inside = Path(group.lstrip("/"))
+        for folder in (_CGROUPS / controller / each for each in (inside, *inside.parents)):
+            try:
+                words = [word for name in names for word in (folder / name).read_text().split()]
+                yield [int(word) for word in words]
+            except (OSError, ValueError):  # no such file, or "max"
+                continue
 
 
 def core_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    quota = _cgroup_values("cpu.max")
-    return min(cores or 1, math.ceil(quota[0] / quota[1])) if quota else cores or 1
+    quotas = [
+        *_cgroup_values("", "cpu.max"),
+        *_cgroup_values("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"),
+    ]
+    return min([cores or 1, *(math.ceil(share / period) for share, period in quotas if share > 0)])
 
 
 def memory_bytes() -> int:
-    return int(min([psutil.virtual_memory().total, *_cgroup_values("memory.max")]))
+    limits = [*_cgroup_values("", "memory.max"), *_cgroup_values("memory", "memory.limit_in_bytes")]
+    return int(min([psutil.virtual_memory().total, *(limit for (limit,) in limits)]))
 
 
 def default_workers(threads: int, gpus: int) -> int:

@@ -1,6 +1,7 @@
 """Finding out, inside a worker, what a tracker is made of and what it runs on."""
 
 import dataclasses
+import os
 import platform
 import re
 import sys
@@ -10,37 +11,55 @@ from pathlib import Path
 from typing import Any
 
 import trackbench
-from trackbench.io.files import digest, file_digest, may_be_output
+from trackbench.io.files import digest, may_be_output
+from trackbench.loading.specs import Spec
 from trackbench.results.run import Provenance
 from trackbench.running.job import TrackerSetup
+from trackbench.running.reads import Reads, content_digest, is_code
 from trackbench.tracker import Tracker
 
-_IMPORT = re.compile(rb"^\s*(?:from\s+(\w+)|import\s+([\w., ]+))", re.MULTILINE)
-_HARNESS = Path(trackbench.__file__).parent
+_CHECKPOINTS = re.compile(r"\.(pth?|ckpt|safetensors|onnx|engine|bin|pb|h5|caffemodel|tflite)$")
 
 
-def provenance_of(tracker: Tracker, setup: TrackerSetup) -> Provenance:
+def provenance_of(tracker: Tracker, setup: TrackerSetup, reads: Reads) -> Provenance:
+    """Of a tracker that has just been built."""
     options = getattr(tracker, "options", None)
     values = vars(options) if dataclasses.is_dataclass(options) else {}
-    named_files = [v for v in values.values() if isinstance(v, Path | str) and _is_file(v)]
-    inputs = [path for path in map(Path, named_files) if not may_be_output(path)]
-    weights = dict.fromkeys(Path(path).absolute() for path in (*tracker.weight_files, *inputs))
+    spec = Spec.parse(setup.entrant.spec)
+    conventions = {key: value for key, value in spec.settings.items() if key != "preset"}
+    sources = _sources_of(tracker)
+    reads.own_packages = tuple(map(str, sources))
+    reads.settle()
+    reads.add(file for value in values.values() for file in _files_named(value, reads))
+    reads.settle()
     device = str(tracker.device)
     torch = sys.modules.get("torch")
     if device == "cpu" and torch and torch.cuda.is_initialized() and torch.cuda.memory_allocated():
         device = "cuda"  # it uses the GPU without saying so
-    return Provenance(
-        spec=setup.spec,
-        options={key: _as_json(value) for key, value in values.items()},
+    definition = setup.entrant.sent.definition if setup.entrant.sent else ""
+    code = sorted(value for path, value in reads.digests.items() if is_code(path))
+    made = Provenance(
+        spec=setup.entrant.spec,
+        options=conventions | {key: _as_json(value) for key, value in values.items()},
         first_seed=setup.first_seed,
         deterministic=bool(tracker.deterministic),
-        code=_code_digest(getattr(tracker, "wrapped", type(tracker))),
-        weights={str(path): _weights_digest(path, path.stat().st_mtime_ns) for path in weights},
+        code=digest(repr([spec.name.rpartition(":")[2], definition, code]).encode()),
+        definition=definition,
+        folders=[setup.working_folder, *(str(source.parent) for source in sources[:1])],
         device=device,
         hardware=_hardware(device),
         threads=setup.threads,
         versions=_versions(),
     )
+    return with_files(made, tracker, reads)
+
+
+def with_files(made: Provenance, tracker: Tracker, reads: Reads) -> Provenance:
+    """With every file that the tracker has declared or read by now."""
+    declared = map(os.path.abspath, tracker.weight_files)
+    weights = {path: found for path in declared if (found := content_digest(path))}
+    files = {path: found for path, found in reads.digests.items() if path not in weights}
+    return dataclasses.replace(made, weights=weights, files=files, outputs=reads.outputs)
 
 
 def gpu_count() -> int:
@@ -54,64 +73,36 @@ def _hardware(device: str) -> str:
     return str(sys.modules["torch"].cuda.get_device_name(device)) if gpu_count() else "a GPU"
 
 
-def _is_file(value: Path | str) -> bool:
-    try:
-        return Path(value).is_file()
-    except OSError:  # text that is too long to be a path
-        return False
+def _sources_of(tracker: Tracker) -> list[Path]:
+    """The packages or lone files that its class and its bases come from."""
+    origins = getattr(tracker, "builder", None), *getattr(tracker, "wrapped", type(tracker)).__mro__
+    sources = []
+    for origin in origins:
+        name = str(getattr(origin, "__module__", "")).partition(".")[0]
+        top = sys.modules.get(name)
+        if top and top is not trackbench and name not in {*sys.stdlib_module_names, "torch"}:
+            places = getattr(top, "__path__", None) or [getattr(top, "__file__", None)]
+            sources += [Path(place) for place in places if place]
+    return sources
+
+
+def _files_named(value: object, reads: Reads) -> list[Path]:
+    """The file that an option names, or a folder's checkpoints if Python opened none of them."""
+    if not (value and isinstance(value, Path | str)):
+        return []
+    if not os.path.isdir(value):  # noqa: PTH112  (it takes text of any length)
+        return [] if may_be_output(Path(value)) else [Path(value)]
+    found = [path for path in Path(value).absolute().glob("*") if is_checkpoint(path.name)]
+    return [] if any(str(path) in reads.digests for path in found) else found
+
+
+def is_checkpoint(path: str) -> bool:
+    return bool(_CHECKPOINTS.search(path))
 
 
 def _as_json(value: Any) -> Any:
-    return value if isinstance(value, bool | int | float | str | None) else str(value)
-
-
-@cache
-def _weights_digest(path: Path, modified: int) -> str:
-    return file_digest(path) if path.is_file() else _digest_of(set(path.rglob("*")))
-
-
-@cache
-def _code_digest(tracker: type) -> str:
-    """Over the packages of the class and its bases; for a lone file, over its neighbours too."""
-    files: set[Path] = set()
-    for base in tracker.__mro__:
-        top = sys.modules.get(base.__module__.partition(".")[0])
-        if top is trackbench or base.__module__.partition(".")[0] in sys.stdlib_module_names:
-            continue
-        if hasattr(top, "__path__"):
-            files.update(path for folder in top.__path__ for path in _sources(Path(folder)))  # type: ignore[union-attr]
-        elif file := getattr(top, "__file__", None):
-            files |= _with_neighbours(Path(file))
-    return digest(f"{tracker.__qualname__} {_digest_of(files)}".encode())
-
-
-def _digest_of(files: set[Path]) -> str:
-    return digest("".join(sorted(file_digest(p) for p in files if p.is_file())).encode())
-
-
-def _sources(package: Path) -> list[Path]:
-    return [*package.rglob("*.py"), *package.rglob("*.so")]
-
-
-def _with_neighbours(script: Path) -> set[Path]:
-    folder = script.parent
-    if folder.is_relative_to(sys.prefix):
-        return {script}
-    loaded = (vars(module).get("__file__") for module in list(sys.modules.values()) if module)
-    waiting = [script, *(Path(file) for file in loaded if isinstance(file, str))]
-    found: set[Path] = set()
-    while waiting:
-        path = waiting.pop()
-        is_ours = path.is_relative_to(_HARNESS) or path.is_relative_to(sys.base_prefix)
-        is_installed = is_ours or "site-packages" in path.parts
-        if path in found or is_installed or not path.is_relative_to(folder) or not path.is_file():
-            continue
-        found.add(path)
-        # An import inside `init` or `update` has not run yet, so read the imports too.
-        for package, modules in _IMPORT.findall(path.read_bytes()):
-            for name in re.findall(r"\w+", (package or modules).decode()):
-                waiting += [folder / f"{name}.py", *_sources(folder / name)]
-    return found | {script}
+    is_plain = isinstance(value, bool | int | float | str | None)
+    return value if is_plain else re.sub(r" at 0x\w+", "", str(value))
 
 
 @cache

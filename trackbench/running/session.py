@@ -1,9 +1,9 @@
 """One `run` command: plan the jobs, execute them, and store each result as it comes."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,119 +11,156 @@ from rich.progress import TaskID
 
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.geometry import shifted
-from trackbench.io.files import digest, write_text
-from trackbench.loading.specs import Spec
 from trackbench.messages import console, counted, note, progress_bars
-from trackbench.protocols import DEFAULT, Protocol, protocol_named
 from trackbench.results.format import now
 from trackbench.results.run import Failure, Record, Run
 from trackbench.results.store import DatasetResults
+from trackbench.running.debugging import DebugExecutor
 from trackbench.running.job import Job, TrackerSetup
 from trackbench.running.local import Executor, LocalExecutor, Outcomes
-from trackbench.running.plan import TrackerPlan, survey
-from trackbench.running.supervisor import Description, Guards, Outcome
+from trackbench.running.plan import TrackerPlan
+from trackbench.running.replies import Outcome
+from trackbench.running.sending import Entrant
+from trackbench.running.settings import RunSettings, named_trackers
+from trackbench.running.supervisor import Guards
+from trackbench.running.targets import Targets
+from trackbench.running.versions import Version
 
-
-@dataclass(frozen=True)
-class RunSettings:
-    protocol: str = DEFAULT.name
-    fps: float | None = None
-    seed: int = 0
-    repeats: int = 1
-    device: str = "auto"
-    jobs: int | None = None
-    threads: int = 1
-    timeout: float = Guards.timeout
-    memory_limit: float | None = None
-    cluster: str | None = None
-    overwrite: bool = False
-
-    def __post_init__(self) -> None:
-        if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", self.device):
-            raise UsageError(f"The device must be auto, cpu, cuda or cuda:N, not {self.device!r}.")
-        for name in ("repeats", "jobs", "threads", "timeout", "memory_limit"):
-            if getattr(self, name) is not None and not getattr(self, name) > 0:
-                raise UsageError(f"{name} must be above 0.")
-        if not 0 <= self.seed <= 2**30:
-            raise UsageError(f"The seed must be from 0 to {2**30}.")
+__all__ = ["RunSettings", "RunSummary", "Session", "named_trackers", "run_trackers", "session"]
 
 
 @dataclass
 class RunSummary:
     sequences: list[str]
     """Those that could be run."""
-    problems: list[str] = field(default_factory=list)
-    """A message for each run that failed or could not be made."""
+    failures: list[str] = field(default_factory=list)
+    """A message for each run that a tracker failed."""
+    faults: list[str] = field(default_factory=list)
+    """A message for each sequence that could not be run, through no fault of a tracker's."""
+
+    @property
+    def problems(self) -> list[str]:
+        return [*self.faults, *self.failures]
 
 
-def named_trackers(specs: list[str], names: list[str]) -> dict[str, str]:
-    """Each tracker's spec under the name that its results take."""
-    if names and len(names) != len(specs):
-        raise UsageError("Give one --name for each --tracker, in the same order.")
-    if len(set(names)) < len(names) or not all(name.strip() for name in names):
-        raise UsageError("Each --name must be different, and none empty.")
-    canonical = [str(Spec.parse(spec)) for spec in specs]
-    return dict(zip(names or canonical, canonical, strict=True))
+class Session:
+    """One version of each tracker, for any number of datasets."""
 
+    def __init__(self, trackers: Mapping[str, Entrant], settings: RunSettings) -> None:
+        self._trackers = trackers
+        self._settings = settings
+        self._protocol = settings.chosen_protocol()
+        self.executor = self._executor()
+        self.plans: list[TrackerPlan] = []
 
-def run_trackers(
-    results: DatasetResults, trackers: dict[str, str], sequences: list[str], settings: RunSettings
-) -> RunSummary:
-    protocol = protocol_named(settings.protocol, fps=settings.fps)
-    if results.dataset.rules.withheld and protocol.needs_truth:
-        raise UsageError(
-            f"{results.dataset.name} has only first boxes, too few for {protocol.name}."
-        )
-    targets, faults = survey(results.dataset, sequences, protocol)
-    summary = RunSummary([target.name for target in targets], faults)
-    with closing(_executor(settings, protocol)) as executor:
-        plans, descriptions = [], {}
-        for name, spec in trackers.items():
-            setup = TrackerSetup(
-                name, spec, settings.seed, settings.device, settings.threads, str(Path.cwd())
+    def run(self, results: DatasetResults, sequences: list[str]) -> RunSummary:
+        dataset = results.dataset
+        if dataset.rules.withheld and self._protocol.needs_truth:
+            raise UsageError(
+                f"{dataset.name} has only first boxes, too few for {self._protocol.name}."
             )
-            descriptions[name] = executor.describe(setup)
-            made = descriptions[name].provenance
-            once = "; deterministic, so it runs once" * (
-                made.deterministic and settings.repeats > 1
-            )
-            note(f"{name} runs on {made.device} ({made.hardware}){once}.")
-            plans.append(
-                TrackerPlan.make(results, setup, made, targets, protocol, settings.repeats)
-            )
-        with results.writing(trackers), _making_way(plans, settings.overwrite):
-            jobs = [job for plan in plans for job in plan.unfinished()]
-            with closing(_with_progress(executor, jobs)) as outcomes:
+        for remark in dataset.remarks():
+            note(remark)
+        targets = Targets(dataset, sequences, self._protocol)
+        summary = RunSummary([target.name for target in targets.asked], faults=targets.faults)
+        versions = self._versions
+        with results.writing(self._trackers):
+            plans = {each.setup.name: self._plan(results, each, targets) for each in versions}
+            self.plans += plans.values()
+            jobs = [job for plan in plans.values() for job in plan.unfinished()]
+            is_debugged = self._settings.debug  # a progress bar would draw over the prompt
+            outcomes = (_one_by_one if is_debugged else _with_progress)(self.executor, jobs)
+            with closing(outcomes):
                 for job, outcome in outcomes:
-                    problem = _store(results, job, outcome, descriptions[job.tracker.name])
-                    summary.problems += [problem] if problem else []
-    return summary
+                    self._store(results, plans[job.tracker.name], job, outcome, summary)
+        return summary
 
+    @cached_property
+    def _versions(self) -> list[Version]:
+        settings, folder = self._settings, str(Path.cwd())
+        versions: list[Version] = []
+        # The last to be built leaves its process to the first jobs.
+        for name, entrant in reversed(list(self._trackers.items())):
+            setup = TrackerSetup(
+                name, entrant, settings.seed, settings.device, settings.threads, folder
+            )
+            versions.insert(0, Version(setup, self.executor.describe(setup), self.executor))
+        for version in versions:
+            name, made = version.setup.name, version.provenance
+            runs_once = made.deterministic and settings.repeats > 1
+            once = "; deterministic, so it runs once" * runs_once
+            note(f"{name} runs on {made.device} ({made.hardware}){once}.")
+            if version.description.convention:
+                note(f"{name} uses {version.description.convention}.")
+        return versions
 
-def _executor(settings: RunSettings, protocol: Protocol) -> Executor:
-    guards = Guards(settings.timeout, settings.memory_limit)
-    if settings.cluster is None:
-        # Jobs side by side slow each other, which a timed protocol would score.
-        return LocalExecutor(settings.jobs or (1 if protocol.is_timed else None), guards)
-    from trackbench.running.cluster import ClusterExecutor  # an optional extra
+    def _executor(self) -> Executor:
+        settings = self._settings
+        guards = Guards(settings.timeout, settings.memory_limit)
+        if settings.debug:
+            return DebugExecutor()
+        if settings.cluster is None:
+            # Jobs side by side slow each other, which a timed protocol would score.
+            return LocalExecutor(settings.jobs or (1 if self._protocol.is_timed else None), guards)
+        from trackbench.running.cluster import ClusterExecutor  # an optional extra
 
-    return ClusterExecutor(settings.cluster, guards)
+        return ClusterExecutor(settings.cluster, guards)
+
+    def _plan(self, results: DatasetResults, version: Version, targets: Targets) -> TrackerPlan:
+        plan = TrackerPlan(results, version, targets, self._settings.repeats)
+        if self._settings.debug:
+            plan.debug()
+        elif self._settings.overwrite:
+            plan.overwrite()
+        else:
+            plan.refuse_if_stale()
+        return plan
+
+    def _store(
+        self,
+        results: DatasetResults,
+        plan: TrackerPlan,
+        job: Job,
+        outcome: Outcome,
+        summary: RunSummary,
+    ) -> None:
+        if outcome.no_data:
+            results.remove(job.tracker.name, job.key)  # an earlier failure may have been the data's
+            fault = f"{job.key.sequence} was not run, which counts against no tracker. "
+            summary.faults = list(dict.fromkeys([*summary.faults, fault + outcome.no_data]))
+            return
+        run = _as_run(results, plan, job, outcome)
+        if self._settings.debug and not job.protocol.is_timed:  # it may have stood at a prompt
+            run = replace(run, record=replace(run.record, seconds=None), times=run.times * np.nan)
+        results.write(run)
+        if failure := run.record.failure:
+            heading = f"{job.tracker.name} on {job.key} failed at frame {failure.frame}"
+            summary.failures.append(f"{heading}:\n{failure.message}")
 
 
 @contextmanager
-def _making_way(plans: list[TrackerPlan], overwrite: bool) -> Iterator[None]:
-    """Refuse stale results, or remove those asked for. An interrupted overwrite removes no more."""
-    markers = [plan.results.tracker_folder(plan.setup.name) / ".overwriting" for plan in plans]
-    for plan, marker in zip(plans, markers, strict=True):
-        asked = digest(repr((plan.provenance, [job.key for job in plan.jobs])).encode())
-        if not overwrite:
-            plan.refuse_if_stale()
-        elif not (marker.is_file() and marker.read_text() == asked):
-            plan.remove_stored()
-            write_text(marker, asked)
-    yield
-    for marker in markers:
-        marker.unlink(missing_ok=True)
+def session(trackers: Mapping[str, Entrant], settings: RunSettings) -> Iterator[Session]:
+    running = Session(trackers, settings)
+    with closing(running.executor):
+        yield running
+    for plan in running.plans:
+        plan.finish()
+
+
+def run_trackers(
+    results: DatasetResults,
+    trackers: Mapping[str, Entrant],
+    sequences: list[str],
+    settings: RunSettings,
+) -> RunSummary:
+    with session(trackers, settings) as running:
+        return running.run(results, sequences)
+
+
+def _one_by_one(executor: Executor, jobs: list[Job]) -> Outcomes:
+    for count, job in enumerate(jobs, 1):
+        note(f"[{count}/{len(jobs)}] {job.tracker.name}: {job.key}")
+        yield from executor.run([job], lambda job, frames: None)
 
 
 def _with_progress(executor: Executor, jobs: list[Job]) -> Outcomes:
@@ -147,29 +184,23 @@ def _with_progress(executor: Executor, jobs: list[Job]) -> Outcomes:
                 bars.remove_task(tasks.pop(job))
                 del shown[job]
                 yield job, outcome
-                ending = "failed" if outcome.error or outcome.no_data else "done"
-                if ending == "failed" or not console.is_terminal:
+                ending = "not run" if outcome.no_data else "failed" if outcome.error else "done"
+                if ending != "done" or not console.is_terminal:
                     note(f"[{count}/{len(jobs)}] {job.tracker.name}: {job.key} {ending}")
 
 
-def _store(
-    results: DatasetResults, job: Job, outcome: Outcome, description: Description
-) -> str | None:
-    """Store the outcome, and say what went wrong if anything did."""
-    heading = f"{job.tracker.name} on {job.key}"
-    if outcome.no_data:
-        return f"{heading} was not run. {outcome.no_data}"
-    provenance = outcome.provenance or description.provenance
-    if changes := provenance.changes_from(description.provenance):
+def _as_run(results: DatasetResults, plan: TrackerPlan, job: Job, outcome: Outcome) -> Run:
+    provenance, changes = plan.version.admit(outcome.provenance)
+    if changes:
         raise TrackbenchError(
-            f"Stopped at {heading}, whose worker has another version of the tracker than the "
-            f"command began with: {'; '.join(changes)}. The runs stored so far are of the first."
+            f"Stopped at {job.tracker.name} on {job.key}, whose worker has another version of the "
+            f"tracker than the command began with: {changes}. The runs stored so far are of the "
+            "first."
         )
-    dataset = results.dataset
     # A fault after the last frame still belongs to the run.
     rows = outcome.rows[: job.length - 1] if outcome.error else outcome.rows
     states, boxes, times, confidences = rows[:, 0], rows[:, 1:5], rows[:, 5], rows[:, 6]
-    failure = Failure(job.frame_number(len(rows)), outcome.error) if outcome.error else None
+    trained_on = plan.version.description.trained_on
     record = Record(
         job.tracker.name,
         job.key,
@@ -177,14 +208,13 @@ def _store(
         job.truth_digest,
         provenance,
         now(),
-        failure,
+        Failure(job.frame_number(len(rows)), outcome.error) if outcome.error else None,
         seed=job.seed,
         conditions=job.protocol.conditions(provenance.hardware, provenance.threads),
         seconds=float(np.nansum(times)),
         frame_size=outcome.frame_size,
-        trained_on_sequence=dataset.is_among(job.key.sequence, description.trained_on),
+        trained_on_sequence=results.dataset.is_among(job.key.sequence, trained_on),
+        frames_digest=job.frames_digest,
+        version=plan.label,
     )
-    results.write(
-        Run(record, shifted(boxes, job.origin), states.astype(np.int8), times, confidences)
-    )
-    return f"{heading} failed at frame {failure.frame}:\n{failure.message}" if failure else None
+    return Run(record, shifted(boxes, job.origin), states.astype(np.int8), times, confidences)

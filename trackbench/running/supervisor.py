@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -14,17 +15,11 @@ from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import psutil
-
-from trackbench.errors import TrackbenchError, UsageError
-from trackbench.geometry import Floats, Size
+from trackbench.errors import TrackbenchError
 from trackbench.io import limits
-from trackbench.protocols.loop import Row
-from trackbench.results.run import Provenance
 from trackbench.running.job import Job, TrackerSetup
-from trackbench.running.machine import memory_bytes
-from trackbench.running.worker import ROW
+from trackbench.running.machine import FamilyMemory, memory_bytes
+from trackbench.running.replies import ROW, Description, Outcome
 
 _POLL_SECONDS = 0.1
 # By default glibc gives each frame's buffers back to the kernel, and faults them in for the next.
@@ -47,7 +42,7 @@ _THREAD_VARIABLES = (
 _BOOTSTRAP = (
     "import json, sys; sys.path[:] = json.loads(sys.argv.pop()); "
     "arguments = [int(sys.argv.pop(1)) for _ in range(4)]; "
-    "from trackbench.running.worker import main; main(*arguments)"
+    "from trackbench.running.keeper import main; main(*arguments)"
 )
 
 
@@ -56,25 +51,7 @@ class Guards:
     timeout: float = 300.0
     """Seconds for one frame."""
     memory_gb: float | None = None
-    """For one worker. The default is 80% of the machine's."""
-
-
-@dataclass(frozen=True)
-class Description:
-    provenance: Provenance
-    trained_on: frozenset[str]
-    gpus: int
-
-
-@dataclass(frozen=True)
-class Outcome:
-    rows: Floats
-    """One `Row` for each frame that was finished."""
-    error: str | None = None
-    provenance: Provenance | None = None
-    frame_size: Size | None = None
-    no_data: str | None = None
-    """Why the job could not be tried, which is no fault of the tracker's."""
+    """For one worker and the processes that it starts. The default is 80% of the machine's."""
 
 
 class CancelledError(Exception):
@@ -91,78 +68,87 @@ class Worker:
         self._environment = environment or {}
         self._memory_limit = (guards.memory_gb or 0) * 2**30 or 0.8 * memory_bytes()
         self._resources = ExitStack()
-        self._setup: TrackerSetup | None = None
+        self._serves: tuple[TrackerSetup, int] | None = None
+        """The tracker and the seed that the process imported it under."""
 
     def describe(self, setup: TrackerSetup) -> Description:
         """Build the tracker once, so that a wrong spec stops the command before any work."""
-        received = self._request(setup, None, False, lambda frames: None)
-        if "error" in received:
-            kind, message = received["error"]
-            if kind == UsageError.__name__:
-                raise UsageError(message)
-            raise TrackbenchError(message if kind else f"{setup.name} cannot start:\n{message}")
-        return Description(*received["loaded"])
+        self._prepare(setup, setup.first_seed)
+        return Description.of(setup, self._request("describe", setup))
 
     def run(self, job: Job, *, decode_ahead: bool, on_progress: Callable[[int], None]) -> Outcome:
-        received = self._request(job.tracker, job, decode_ahead, on_progress)
-        return Outcome(
-            received["rows"],
-            error=received.get("error", (None, None))[1],
-            provenance=received.get("loaded", (None,))[0],
-            frame_size=received.get("frame_size"),
-            no_data=received.get("no_data"),
-        )
+        self._prepare(job.tracker, job.seed)
+        received = self._request("track", job, decode_ahead, on_progress=on_progress)
+        return Outcome.of(received)
+
+    def host(self, setup: TrackerSetup) -> Description:
+        """Build the tracker, and keep it for `call`."""
+        self._prepare(setup, setup.first_seed)
+        return Description.of(setup, self._request("host", setup))
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        if self._serves is None:
+            raise TrackbenchError("The tracker's process has ended.")
+        received = self._request("call", method, arguments, is_loaded=True)
+        if "error" in received:
+            raise TrackbenchError(received["error"][1])
+        return received["answer"]
 
     def close(self) -> None:
         """Give an idle process a moment to flush the tracker's own files, then end it."""
-        if self._setup is not None:
-            self._pipe.close()
-            with suppress(subprocess.TimeoutExpired):
-                self._process.wait(_EXIT_SECONDS)
-        self._discard()
+        try:
+            if self._serves is not None:
+                self._pipe.close()
+                with suppress(subprocess.TimeoutExpired):
+                    self._process.wait(_EXIT_SECONDS)
+        finally:
+            self._discard()
 
     def _discard(self) -> None:
-        self._setup = None
+        self._serves = None
         self._resources.close()
+
+    def _prepare(self, setup: TrackerSetup, seed: int) -> None:
+        if (setup, seed) != self._serves or self._process.poll() is not None:
+            self.close()
+            self._start(setup.threads)
+            self._serves = setup, seed
 
     def _request(
         self,
-        setup: TrackerSetup,
-        job: Job | None,
-        decode_ahead: bool,
-        on_progress: Callable[[int], None],
+        *request: Any,
+        on_progress: Callable[[int], None] = lambda frames: None,
+        is_loaded: bool = False,
     ) -> dict[str, Any]:
-        received: dict[str, Any] = {}
+        received: dict[str, Any] = {"loaded": None} if is_loaded else {}
         try:
-            if setup != self._setup or self._process.poll() is not None:
-                self._start(setup)
             self._journal.truncate(0)
             self._journal.seek(0)  # the process shares this position
             with suppress(ConnectionError):  # watching finds out how it died
-                self._pipe.send((setup, job, decode_ahead))
+                self._pipe.send(request)
             fault = self._watch(received, on_progress)
         except BaseException:
             self._discard()
             raise
         if fault:
-            received["error"] = "", f"{fault}\n{self._last_stack()}".strip()
-        written = os.pread(self._journal.fileno(), self._frames_done() * ROW.size, 0)
-        received["rows"] = np.frombuffer(written).reshape(-1, len(Row._fields))
+            dump = os.pread(self._stacks.fileno(), 1 << 20, 0).decode(errors="replace")
+            received["error"] = "", f"{fault}\n{trackers_stack(dump)}".strip()
+        received["rows"] = os.pread(self._journal.fileno(), self._frames_done() * ROW.size, 0)
         if "error" in received:
             self.close()  # a fault may have left the process in any state
         return received
 
-    def _start(self, setup: TrackerSetup) -> None:
-        self.close()
+    def _start(self, threads: int | None) -> None:
         hold = self._resources.enter_context
         # Files without a name: nothing is left behind, however the processes end.
         self._journal = hold(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
         self._stacks = hold(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
-        self._pipe, far_end = Pipe()
+        (self._pipe, far_end), (kept_end, self._lifeline) = Pipe(), Pipe(duplex=False)
         hold(self._pipe)
-        descriptors = far_end.fileno(), self._journal.fileno(), self._stacks.fileno()
-        arguments = [*map(str, (*descriptors, os.getpid())), json.dumps(list(map(str, sys.path)))]
-        with far_end:
+        hold(self._lifeline)
+        descriptors = [file.fileno() for file in (kept_end, far_end, self._journal, self._stacks)]
+        arguments = [*map(str, descriptors), json.dumps(list(map(str, sys.path)))]
+        with far_end, kept_end:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _BOOTSTRAP, *arguments],
                 stdin=subprocess.DEVNULL,
@@ -172,14 +158,14 @@ class Worker:
                 env={
                     **_KEEP_FREED_MEMORY,
                     **os.environ,
-                    **dict.fromkeys(_THREAD_VARIABLES, str(setup.threads)),
+                    **dict.fromkeys(_THREAD_VARIABLES if threads else (), str(threads)),
                     "OPENCV_IO_MAX_IMAGE_PIXELS": str(limits.IMAGE_PIXELS),
                     "PYTHONHASHSEED": "0",
                     **self._environment,
                 },
             )
         self._resources.callback(self._kill)
-        self._setup = setup
+        self._memory = FamilyMemory(self._process.pid)
 
     def _watch(self, received: dict[str, Any], on_progress: Callable[[int], None]) -> str | None:
         """Collect messages until the job is done, or return the fault that ended it."""
@@ -188,10 +174,10 @@ class Worker:
             try:
                 if self._pipe.poll(_POLL_SECONDS):
                     received.update([self._pipe.recv()])
-                elif self._process.poll() is not None:  # its own children keep the pipe open
+                elif self._process.poll() is not None:
                     raise EOFError
             except (EOFError, ConnectionError):
-                return _ending(self._process.wait())
+                return _ending(self._kill(patience=_EXIT_SECONDS))
             frames, now = self._frames_done(), time.monotonic()
             on_progress(frames)
             # A long gap means that the machine slept, or that this process was suspended.
@@ -201,7 +187,7 @@ class Worker:
             allowed = self._guards.timeout + _LOADING_SECONDS * ("loaded" not in received)
             if now - last_progress > allowed:
                 return self._interrupt(f"No answer in {allowed:g} s (--timeout).")
-            if "done" not in received and self._memory_used() > self._memory_limit:
+            if "done" not in received and self._memory.exceeds(self._memory_limit):
                 limit = f"{self._memory_limit / 2**30:.3g} GB"
                 return self._interrupt(f"Out of memory: it took over {limit} (--memory-limit).")
         return None
@@ -209,29 +195,31 @@ class Worker:
     def _frames_done(self) -> int:
         return os.fstat(self._journal.fileno()).st_size // ROW.size
 
-    def _memory_used(self) -> int:
-        with suppress(psutil.Error):
-            return int(psutil.Process(self._process.pid).memory_info().rss)
-        return 0
-
     def _interrupt(self, reason: str) -> str:
         self._process.send_signal(signal.SIGUSR1)  # it writes down where it is
         time.sleep(2 * _POLL_SECONDS)
         self._kill()
         return reason
 
-    def _last_stack(self) -> str:
-        """The main thread's stack, which comes last, without trackbench's own frames."""
-        dump = os.pread(self._stacks.fileno(), 1 << 20, 0).decode(errors="replace")
-        stack = dump.partition("\nExtension modules")[0].strip().rpartition("\n\n")[2]
-        ours = (f'"{Path(__file__).parents[1]}/', '"<string>"')
-        calls = [line for line in stack.splitlines()[1:] if not any(own in line for own in ours)]
-        return "\n".join(["Traceback (most recent call last):", *calls[::-1]]) if calls else ""
+    def _kill(self, patience: float = 0) -> int:
+        with suppress(subprocess.TimeoutExpired):
+            return self._process.wait(patience)
+        with suppress(OSError):
+            self._lifeline.send_bytes(b"")
+        with suppress(subprocess.TimeoutExpired):
+            return self._process.wait(5 * _EXIT_SECONDS)
+        self._process.kill()
+        return self._process.wait()
 
-    def _kill(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)  # with any program that it started
-        self._process.wait()
+
+def trackers_stack(dump: str) -> str:
+    """From faulthandler's dump, the main thread's calls without trackbench's own."""
+    # The main thread comes last, and since Python 3.14 a C stack follows it.
+    threads = [re.findall(r"^  File .*", part, re.MULTILINE) for part in dump.split("\n\n")]
+    ours = (f'"{Path(__file__).parents[1]}/', '"<string>"')
+    main: list[str] = next(filter(None, reversed(threads)), [])
+    calls = [line for line in main if not any(own in line for own in ours)]
+    return "\n".join(["Traceback (most recent call last):", *calls[::-1]]) if calls else ""
 
 
 def _ending(status: int) -> str:

@@ -1,6 +1,9 @@
-"""A whole run from start to finish: get the data, run, score, and write `scores.csv`."""
+"""A whole run from start to finish: get the data, run, score, judge, and write `scores.csv`."""
 
-from dataclasses import dataclass, field
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,56 +11,78 @@ from trackbench.datasets import require_sequences
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.finding import evaluate
+from trackbench.evaluation.gates import Gates, Verdict
 from trackbench.exchange.exporting import write_submission
 from trackbench.fetching import fetch_if_needed
-from trackbench.io.files import safe_name, write_text
+from trackbench.io.files import write_text
+from trackbench.loading.specs import format_value
 from trackbench.messages import note
-from trackbench.reporting.rows import as_csv, score_rows
-from trackbench.results.selection import NothingToScoreError, stored_runs
+from trackbench.protocols import PROTOCOLS
+from trackbench.reporting.rows import Row, as_csv, score_rows
+from trackbench.results.selection import NothingToScoreError, Stored, resolve_tracker, stored_runs
 from trackbench.results.store import DatasetResults, Results
-from trackbench.running.session import RunSettings, named_trackers, run_trackers
+from trackbench.running.plan import StaleResultsError, is_worth_keeping
+from trackbench.running.sending import Entrant
+from trackbench.running.session import RunSummary, session
+from trackbench.running.settings import RunSettings, named_trackers
 from trackbench.tasks.score import Folder, Names, as_frame, as_list
 
 if TYPE_CHECKING:
     import pandas as pd
 
+Place = tuple[DatasetResults, list[str]]
+"""A dataset's results, and the sequences to run."""
+
 
 @dataclass
 class Benchmarked:
-    results: DatasetResults
-    sequences: list[str]
-    problems: list[str]
-    """A message for each run that failed or could not be made."""
     evaluations: list[Evaluation] = field(default_factory=list)
-    """Of these trackers on these sequences. Empty where nothing can be scored."""
+    """Of these trackers and any baseline, on these sequences."""
+    verdicts: list[Verdict] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    """A message for each run that a tracker failed."""
+    faults: list[str] = field(default_factory=list)
+    """A message for each sequence or dataset that could not be run."""
 
 
 def run(
-    trackers: Names,
-    dataset: str | Path,
+    trackers: object,
+    dataset: str | Path | Iterable[str | Path],
     *,
     sequences: Names = (),
     names: Names = (),
+    grid: Mapping[str, Any] | Names = (),
+    fail_under: float | str | Mapping[str, float] | Iterable[float | str] = (),
+    baseline: str | None = None,
+    max_drop: float | None = None,
     by: str | None = None,
     data: Folder = None,
     results: Folder = None,
-    **settings: Any,
+    **settings: object,
 ) -> "pd.DataFrame":
-    """Run tracker specs on a dataset, store the boxes, and return the scores.
+    """Run trackers on one dataset or several, store the boxes, and return the scores.
 
-    `settings` are those of `trackbench run`: protocol, seed, repeats, device, jobs, threads,
-    timeout, memory_limit, cluster and overwrite. A run that fails is counted and flagged; a
-    sequence that cannot be run at all raises, once the others are stored.
+    A tracker is a spec, a class, or a function that builds one. `settings` are the other options
+    of `trackbench run`: protocol, fps, seed, repeats, device, jobs, threads, timeout,
+    memory_limit, cluster, overwrite and debug. A run that fails is counted and flagged. A gate
+    that fails, or a sequence that cannot be run at all, raises once the rest is stored.
     """
-    chosen = RunSettings(**settings)
-    named = named_trackers(as_list(trackers), as_list(names))
-    place = prepared(Results(results), dataset, data, as_list(sequences))
-    done = benchmark(place, named, as_list(sequences), chosen)
-    for problem in done.problems:
-        note(problem)
-    if len(done.problems) > sum(len(t.failures) for e in done.evaluations for t in e.trackers):
-        raise TrackbenchError("\n".join(done.problems))
-    return as_frame(done.evaluations, by)
+    chosen = RunSettings.of(settings)
+    if by not in (None, "sequence", "attribute", "frame"):
+        raise UsageError(f"Scores go by sequence, attribute or frame, not by {by!r}.")
+    if isinstance(grid, Mapping):
+        grid = [f"{key}={','.join(map(format_value, _several(v)))}" for key, v in grid.items()]
+    if isinstance(fail_under, Mapping):
+        fail_under = [f"{subject}={value}" for subject, value in fail_under.items()]
+    named = named_trackers(_several(trackers), as_list(names), as_list(grid))
+    gates = Gates.parse(map(str, _several(fail_under)), baseline, max_drop, list(named))
+    places = places_of(Results(results), _several(dataset), data, as_list(sequences))
+    with benchmark(places, named, chosen, gates) as done:
+        for message in (*done.failures, *map(str, done.verdicts)):
+            note(message)
+        if problems := [*done.faults, *(str(each) for each in done.verdicts if not each.passed)]:
+            raise TrackbenchError("\n".join(problems))
+        return as_frame(done.evaluations, by)
 
 
 def prepared(
@@ -68,39 +93,144 @@ def prepared(
     return DatasetResults(store.root, require_sequences(fetch_if_needed(found, sequences)))
 
 
+def places_of(
+    store: Results, datasets: list[str | Path], data: Folder, sequences: list[str]
+) -> list[Place]:
+    """Among several datasets, each takes those of the named sequences that it holds."""
+    if not datasets:
+        raise UsageError("Name at least one dataset.")
+    shares = [sequences] * len(datasets)
+    if sequences and len(datasets) > 1:
+        found = [store.dataset(name, data, prefer_frames=True).dataset for name in datasets]
+        shares = [[spelling for spelling in sequences if each.match(spelling)] for each in found]
+        unknown = [spelling for spelling in sequences if not any(spelling in s for s in shares)]
+        for each, share in zip(found, shares, strict=True):
+            each.select(unknown or share or sequences)
+    places: dict[str, Place] = {}
+    for name, share in zip(datasets, shares, strict=True):
+        place = prepared(store, name, data, share)
+        for other, _ in places.values():
+            if other.folder == place.folder and other.dataset.folder != place.dataset.folder:
+                raise UsageError(
+                    f"{other.dataset.folder} and {place.dataset.folder} would share {place.folder}."
+                    " Rename one, or run them with different --results."
+                )
+        places[place.dataset.spec] = place, place.dataset.select(share)
+    return list(places.values())
+
+
+@contextmanager
 def benchmark(
-    results: DatasetResults, trackers: dict[str, str], sequences: list[str], settings: RunSettings
-) -> Benchmarked:
-    if not trackers:
-        raise UsageError("Name at least one tracker.")
-    summary = run_trackers(results, trackers, results.dataset.select(sequences), settings)
-    done = Benchmarked(results, summary.sequences, summary.problems)
-    stored = stored_runs(results, list(trackers))
-    if results.dataset.rules.withheld:
-        for name, runs in stored.items():
-            path = results.tracker_folder(name) / f"{safe_name(name)}.zip"
-            note(f"The archive to submit is {write_submission(results, name, runs.keys, path)}.")
-        return done
-    try:
-        done.evaluations = evaluate(results, stored, done.sequences, settings.protocol)
-    except NothingToScoreError:
-        if not done.problems:
-            raise
-    write_scores(results)
-    return done
+    places: list[Place], trackers: dict[str, Entrant], settings: RunSettings, gates: Gates
+) -> Iterator[Benchmarked]:
+    """The runs behind the evaluations can be read until the block ends."""
+    if gates.baseline and settings.debug:
+        raise UsageError("--debug cannot go with --baseline.")
+    for results, _ in places if gates.baseline else ():
+        resolve_tracker(str(gates.baseline), list({*trackers, *results.trackers()}))
+    done = Benchmarked()
+    with _sparing_stored(places, trackers, settings) as places:
+        with session(trackers, settings) as running:
+            for results, sequences in places:
+                try:
+                    summary = running.run(results, sequences)
+                except StaleResultsError as error:
+                    if len(places) == 1:
+                        raise
+                    note(str(error))
+                    summary = RunSummary([], faults=[str(error)])
+                where = f"{results.dataset.name}: " * (len(places) > 1)
+                done.failures += [where + message for message in summary.failures]
+                done.faults += [where + message for message in summary.faults]
+                _score(done, (results, sequences), summary, list(trackers), settings, gates)
+        yield done
 
 
 def write_scores(results: DatasetResults) -> None:
-    """Every stored tracker's scores, whole and by sequence, for the whole of the benchmark."""
+    """Every stored tracker's scores on all that it has run, whole and by sequence."""
     dataset = results.dataset
     if dataset.name != dataset.stored_as:
         whole = Results(results.root).dataset(dataset.stored_as, dataset.data_root)
         results = whole if set(dataset.names) <= set(whole.dataset.names) else results
+    rows: list[Row] = []
     try:
-        evaluations = evaluate(results, stored_runs(results, results.trackers()), [], None)
+        for protocol, stored in _peers(stored_runs(results, results.trackers())):
+            with suppress(NothingToScoreError):
+                rows += score_rows(evaluate(results, stored, [], protocol)[0], "sequence")
     except TrackbenchError as error:
         # Another tracker's damaged files must not hide this run's own scores.
-        note(f"scores.csv was not updated: {error}")
+        note(f"scores.csv could not be written: {error}")
+        (results.folder / "scores.csv").unlink(missing_ok=True)
         return
-    rows = [row for evaluation in evaluations for row in score_rows(evaluation, "sequence")]
     write_text(results.folder / "scores.csv", as_csv(rows))
+
+
+def _peers(stored: dict[str, Stored]) -> Iterator[tuple[str, dict[str, Stored]]]:
+    """Under each protocol, the trackers that made the same runs, and so can be ranked together."""
+    for name, protocol in PROTOCOLS.items():
+        groups: dict[object, dict[str, Stored]] = {}
+        for tracker, runs in stored.items():
+            if made := frozenset(k for k in runs.keys if k.protocol == name and not k.repeat):
+                parameters = tuple(map(runs.conditions[name].get, asdict(protocol)))
+                groups.setdefault((made, parameters), {})[tracker] = runs
+        yield from ((name, group) for group in groups.values())
+
+
+def _score(
+    done: Benchmarked,
+    place: Place,
+    summary: RunSummary,
+    trackers: list[str],
+    settings: RunSettings,
+    gates: Gates,
+) -> None:
+    results, asked = place
+
+    def scores(names: list[str], sequences: list[str]) -> list[Evaluation]:
+        try:
+            return evaluate(results, stored_runs(results, names), sequences, settings.protocol)
+        except NothingToScoreError:
+            if not summary.problems:
+                raise
+            return []
+
+    judged: list[Evaluation] = []
+    if summary.sequences and results.dataset.rules.withheld:
+        for name, runs in stored_runs(results, trackers).items():
+            archive = write_submission(results, name, runs.keys, results.submission_path(name))
+            note(f"The archive to submit is {archive}.")
+    elif summary.sequences:
+        shown = trackers
+        if gates.baseline:
+            baseline = resolve_tracker(gates.baseline, list({*trackers, *results.trackers()}))
+            shown = list(dict.fromkeys([*trackers, baseline]))
+        judged = scores(shown, summary.sequences)
+        done.evaluations += judged
+        if summary.faults and (gates.floors or gates.baseline):  # what was not run is lacking
+            judged = scores(trackers, asked)
+        write_scores(results)
+    done.verdicts += gates.judge(judged, trackers)
+
+
+@contextmanager
+def _sparing_stored(
+    places: list[Place], trackers: Iterable[str], settings: RunSettings
+) -> Iterator[list[Place]]:
+    """Debugging runs everything again, but replaces no real result unasked."""
+    stored = (
+        record
+        for results, _ in places
+        for name in trackers
+        for record in results.records(name, skip_damaged=True)
+    )
+    if not settings.debug or settings.overwrite or not any(map(is_worth_keeping, stored)):
+        yield places
+        return
+    note("The stored results stay as they are, and those of this --debug run are not kept.")
+    with tempfile.TemporaryDirectory() as scratch:
+        yield [(DatasetResults(Path(scratch), each.dataset), names) for each, names in places]
+
+
+def _several(value: object) -> list[Any]:
+    is_collection = isinstance(value, Iterable) and not isinstance(value, str | bytes | type)
+    return list(value) if is_collection else [value]  # type: ignore[call-overload]

@@ -1,6 +1,7 @@
 """Searching a tracker's options on some sequences, and measuring the gain on others."""
 
 import random
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,10 @@ from trackbench.loading.specs import Option, Spec, build_options, declared_optio
 from trackbench.messages import counted, listed, note, silenced
 from trackbench.results.selection import stored_runs
 from trackbench.results.store import DatasetResults
-from trackbench.running.session import RunSettings, run_trackers
+from trackbench.running.replies import CannotStartError
+from trackbench.running.session import run_trackers
+from trackbench.running.settings import RunSettings, named_trackers
+from trackbench.tracker import Tracker
 
 try:
     import optuna
@@ -29,6 +33,11 @@ except ImportError:
         'tune needs an extra: run pip install ".[tune]" in the trackbench folder.'
     ) from None
 
+_DRAWS_A_TRIAL = 200
+"""How many refused or repeated draws in a row end the search."""
+_BUILDS_A_TRIAL = 10
+"""Likewise, of values that only the tracker's constructor refuses."""
+
 
 @dataclass(frozen=True)
 class Split:
@@ -36,7 +45,7 @@ class Split:
     sequences: list[str]
 
     def evaluate(self, specs: list[str], settings: RunSettings) -> Evaluation:
-        trackers = {spec: spec for spec in specs}
+        trackers = named_trackers(specs, [])
         summary = run_trackers(self.results, trackers, self.sequences, settings)
         for problem in summary.problems:
             note(problem)
@@ -75,7 +84,8 @@ def refuse_overlap(tuning: Split, test: Split) -> None:
 def tune(
     spec: Spec, searches: list[str], trials: int, tuning: Split, test: Split, settings: RunSettings
 ) -> Tuned:
-    space, start = _search_space(spec, searches)
+    tracker = tracker_class(spec.name)
+    space, start = _search_space(tracker, spec, searches)
     note(f"Searching {', '.join(space)}.")
     for purpose, split in (("Tuning on", tuning), ("Holding out", test)):
         count = counted(len(split.sequences), "sequence")
@@ -94,18 +104,13 @@ def tune(
         study.add_trial(
             optuna.trial.create_trial(params=start, distributions=space, value=best_score)
         )
+    tried = {repr(build_options(tracker, spec))}
     for number in range(1, trials + 1):
-        trial = study.ask(space)
-        values = {name: _as_text(value) for name, value in trial.params.items()}
-        candidate = str(Spec(spec.name, {**spec.settings, **values}))
         try:
-            with silenced():
-                score = score_of(candidate)
-        except UsageError as error:  # the tracker refuses this combination
-            study.tell(trial, state=optuna.trial.TrialState.PRUNED)
-            note(f"Trial {number} of {trials}: refused. {error}")
-            continue
-        study.tell(trial, score)
+            candidate, score = _next_trial(study, space, spec, tracker, tried, score_of)
+        except _ExhaustedError as error:
+            note(f"The search ends after {counted(number - 1, 'trial')}. {error}")
+            break
         note(f"Trial {number} of {trials}: {score:.4f}  {candidate}")
         if score > best_score:
             best_spec, best_score = candidate, score
@@ -116,15 +121,48 @@ def tune(
     return Tuned(best_spec, replace(comparison, a="tuned", b="untuned"))
 
 
+class _ExhaustedError(Exception):
+    pass
+
+
+def _next_trial(
+    study: optuna.Study,
+    space: dict[str, BaseDistribution],
+    spec: Spec,
+    tracker: type[Tracker],
+    tried: set[str],
+    score_of: Callable[[str], float],
+) -> tuple[str, float]:
+    """Values that the tracker refuses, or that were tried before, use up no trial."""
+    reason, builds = "It finds no values that it has not tried.", 0
+    for _ in range(_DRAWS_A_TRIAL):
+        trial = study.ask(space)
+        values = {name: _as_text(value) for name, value in trial.params.items()}
+        candidate = Spec(spec.name, {**spec.settings, **values})
+        try:
+            if (options := repr(build_options(tracker, candidate))) not in tried:
+                tried.add(options)
+                builds += 1
+                with silenced():
+                    score = score_of(str(candidate))
+                study.tell(trial, score)
+                return str(candidate), score
+        except (UsageError, CannotStartError) as error:
+            reason = f"The tracker refuses the values drawn, such as: {error}"
+        study.tell(trial, state=optuna.trial.TrialState.FAIL)
+        if builds == _BUILDS_A_TRIAL:
+            break
+    raise _ExhaustedError(reason)
+
+
 def _as_text(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else format_value(value)
 
 
 def _search_space(
-    spec: Spec, searches: list[str]
+    tracker: type[Tracker], spec: Spec, searches: list[str]
 ) -> tuple[dict[str, BaseDistribution], dict[str, Any] | None]:
     """What to search, and the untuned values if they lie inside it."""
-    tracker = tracker_class(spec.name)
     untuned = vars(build_options(tracker, spec))
     declared = {n: replace(o, default=untuned[n]) for n, o in declared_options(tracker).items()}
     space = {}

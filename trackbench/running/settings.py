@@ -1,0 +1,108 @@
+"""What a `run` command is asked to do."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from itertools import product
+from math import prod
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from trackbench.errors import UsageError
+from trackbench.loading.specs import Spec, check_device
+from trackbench.protocols import DEFAULT, Protocol, protocol_named
+from trackbench.running.sending import Entrant
+from trackbench.running.supervisor import Guards
+
+MOST_VARIANTS = 1000
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    protocol: str = DEFAULT.name
+    fps: float | None = None
+    seed: int = 0
+    repeats: int = 1
+    device: str = "auto"
+    jobs: int | None = None
+    threads: int = 1
+    timeout: float = Guards.timeout
+    memory_limit: float | None = None
+    cluster: str | None = None
+    overwrite: bool = False
+    debug: bool = False
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "RunSettings":
+        known = [field.name for field in fields(cls)]
+        if unknown := [name for name in settings if name not in known]:
+            raise UsageError(f"There is no option {unknown[0]!r}. Settings: {', '.join(known)}.")
+        return cls(**settings)
+
+    def __post_init__(self) -> None:
+        check_device(self.device)
+        self._require(Integral, "a whole number", "seed", "repeats", "jobs", "threads")
+        self._require(Real, "a number", "fps", "timeout", "memory_limit")
+        self._require(str, "text", "protocol", "cluster")
+        self._require(bool, "True or False", "overwrite", "debug")
+        for name in ("repeats", "jobs", "threads", "timeout", "memory_limit"):
+            if getattr(self, name) is not None and not getattr(self, name) > 0:
+                raise UsageError(f"{name} must be above 0.")
+        if not 0 <= self.seed <= 2**30:
+            raise UsageError(f"The seed must be from 0 to {2**30}.")
+        if self.debug and self.cluster:
+            raise UsageError("--debug runs in this process, so it cannot go with --cluster.")
+        self.chosen_protocol()
+
+    def chosen_protocol(self) -> Protocol:
+        return protocol_named(self.protocol, fps=self.fps)
+
+    def _require(self, kind: type, in_words: str, *names: str) -> None:
+        for name in names:
+            value = getattr(self, name)
+            if not isinstance(value, kind) and not (value is getattr(RunSettings, name) is None):
+                raise UsageError(f"{name} must be {in_words}, not {value!r:.100}.")
+            if isinstance(value, np.generic):  # records are JSON
+                object.__setattr__(self, name, value.item())
+
+
+def named_trackers(
+    trackers: Iterable[object], names: list[str], grid: Iterable[str] = ()
+) -> dict[str, Entrant]:
+    """Each tracker under the name that its results take, once for each point of the grid."""
+    entrants = [Entrant.of(tracker) for tracker in trackers]
+    if not entrants:
+        raise UsageError("Name at least one tracker.")
+    if names and len(names) != len(entrants):
+        raise UsageError("Give one --name for each --tracker, in the same order.")
+    if len(set(names)) < len(names) or not all(name.strip() for name in names):
+        raise UsageError("Each --name must be different, and none empty.")
+    points = _points(grid)
+    named: dict[str, Entrant] = {}
+    for name, entrant in zip(names or [""] * len(entrants), entrants, strict=True):
+        base = Spec.parse(entrant.spec)
+        if both := base.settings.keys() & points[0].keys():
+            raise UsageError(f"{base} sets {min(both)}, and so does --grid. Keep one of them.")
+        for point in points:
+            variant = replace(entrant, spec=str(Spec(base.name, {**base.settings, **point})))
+            stored_as = str(Spec(name, point)) if name else variant.spec
+            if named.setdefault(stored_as, variant) != variant:
+                raise UsageError(f"Two trackers are called {stored_as}. Give each a name.")
+    return named
+
+
+def _points(grid: Iterable[str]) -> list[dict[str, str]]:
+    axes: dict[str, list[str]] = {}
+    for text in grid:
+        option, _, listing = text.partition("=")
+        option = option.strip().replace("-", "_")
+        values = [value.strip() for value in listing.split(",")]
+        if not option.isidentifier() or not all(values) or "=" in listing:
+            raise UsageError(f"--grid takes one OPTION=A,B,... and may be repeated, not {text!r}.")
+        if option in axes:
+            raise UsageError(f"--grid names {option} twice. Give all its values at once.")
+        axes[option] = list(dict.fromkeys(values))
+    if (count := prod(map(len, axes.values()))) > MOST_VARIANTS:
+        raise UsageError(f"The grid has {count:,} points, and the limit is {MOST_VARIANTS:,}.")
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]

@@ -1,0 +1,62 @@
+"""The sequences that a command can run."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from trackbench.datasets import Dataset
+from trackbench.errors import TrackbenchError
+from trackbench.messages import listed, note
+from trackbench.protocols import Protocol, Start
+
+
+class Target(NamedTuple):
+    """What planning needs of a sequence, without its boxes or its list of frames."""
+
+    name: str
+    length: int
+    origin: int
+    truth_digest: str
+    frames_digest: str
+    starts: list[Start]
+
+
+class Targets:
+    """Those that the command asks for, and any other on demand."""
+
+    def __init__(self, dataset: Dataset, names: list[str], protocol: Protocol) -> None:
+        self.protocol = protocol
+        self.faults: list[str] = []
+        """A message for each sequence whose files are at fault."""
+        self._dataset = dataset
+        self._found: dict[tuple[str, Protocol], Target | None] = {}
+        frameless = []
+        for name in names:
+            try:
+                frameless += [] if self._load(name, protocol) else [name]
+            except TrackbenchError as error:
+                self.faults.append(str(error) if name in str(error) else f"{name}: {error}")
+        self.asked = [target for target in self._found.values() if target]
+        no_frames = f"{dataset.folder} has annotations but no frames for {listed(frameless)}."
+        if not self.asked:
+            raise TrackbenchError("\n".join(self.faults) or f"{no_frames} {dataset.how_to_get()}")
+        if frameless and names != dataset.names:
+            self.faults.append(no_frames)
+        elif frameless:
+            note(no_frames)
+
+    def find(self, name: str, protocol: Protocol) -> Target | None:
+        """None if the sequence or its frames are not at hand."""
+        if (name, protocol) not in self._found and self._dataset.match(name) == name:
+            with suppress(TrackbenchError):
+                self._load(name, protocol)
+        return self._found.get((name, protocol))
+
+    def _load(self, name: str, protocol: Protocol) -> Target | None:
+        self._found[name, protocol] = None
+        sequence = self._dataset.load(name)
+        if sequence.has_frames:
+            digests = sequence.truth_digest(), sequence.frames.fingerprint()
+            starts = protocol.starts(sequence, self._dataset.rules)
+            target = Target(name, len(sequence), sequence.origin, *digests, starts)
+            self._found[name, protocol] = target
+        return self._found[name, protocol]
