@@ -7,8 +7,10 @@ from .io.frames import image_folder
 from .loading.registry import create_tracker
 from .scoring.frames import ScoredRun
 from .scoring.measure import Measure
+from .tasks.plot import plot
 from .tasks.run import run
 from .tasks.score import compare, score
+from .tasks.show import show
 from .tasks.stress import stress
 from .tasks.track import track
 from .tasks.why import why
@@ -37,9 +39,11 @@ __all__ = [
     "image_folder",
     "load_dataset",
     "option",
+    "plot",
     "read_boxes",
     "run",
     "score",
+    "show",
     "stress",
     "track",
     "why",

@@ -13,6 +13,7 @@ from trackbench.reporting.framerows import frame_rows
 from trackbench.reporting.rows import Row, columns_of, score_rows
 from trackbench.results.selection import match_tracker, resolve_tracker
 from trackbench.results.store import Results
+from trackbench.tasks.arguments import checked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,6 +22,7 @@ Names = str | Iterable[str]
 Folder = str | Path | None
 
 
+@checked
 def score(
     dataset: Folder = None,
     *,
@@ -36,6 +38,7 @@ def score(
     return as_frame(find_evaluations(query), by)
 
 
+@checked
 def compare(
     a: str,
     b: str,
