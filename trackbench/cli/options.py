@@ -42,7 +42,11 @@ datasets = click.option(
     "--dataset", "datasets", multiple=True, metavar="NAME", help="Only this one. Repeatable."
 )
 trackers = click.option(
-    "--tracker", "trackers", multiple=True, metavar="NAME", help="Only this one. Repeatable."
+    "--tracker",
+    "trackers",
+    multiple=True,
+    metavar="NAME",
+    help="Only this one, or those that match a pattern such as 'dnf,*'. Repeatable.",
 )
 protocol = click.option("--protocol", metavar="NAME", help="Only this one.")
 stored = together(datasets, trackers, sequences, protocol, data, results)

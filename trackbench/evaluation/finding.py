@@ -11,8 +11,9 @@ from trackbench.protocols import DEFAULT, PROTOCOLS, protocol_named
 from trackbench.results.selection import (
     NothingToScoreError,
     Stored,
-    match_tracker,
+    match_trackers,
     resolve_tracker,
+    resolve_trackers,
     stored_runs,
 )
 from trackbench.results.store import DatasetResults, MissingDataError, Results
@@ -46,21 +47,19 @@ def find_evaluations(query: Query) -> list[Evaluation]:
     if not everyone:
         where = places[0].folder if len(places) == 1 else store.root
         raise TrackbenchError(f"{where} holds no results. Use `trackbench run` or `import` first.")
-    for spelling in query.trackers:
-        resolve_tracker(spelling, everyone)
+    resolve_trackers(query.trackers, everyone)
     for spelling in query.sequences:
         if not any(place.dataset.match(spelling) for place in places):
             places[0].dataset.resolve(spelling)
 
     evaluations: list[Evaluation] = []
     for place, names in stored.items():
-        trackers = [match_tracker(spelling, names) for spelling in query.trackers] or [*names]
+        trackers = match_trackers(query.trackers, names) if query.trackers else names
         sequences = [spelling for spelling in query.sequences if place.dataset.match(spelling)]
-        if any(trackers) and (sequences or not query.sequences):
+        if trackers and (sequences or not query.sequences):
             try:
-                chosen = [name for name in dict.fromkeys(trackers) if name]
                 evaluations += evaluate(
-                    place, stored_runs(place, chosen), sequences, query.protocol
+                    place, stored_runs(place, trackers), sequences, query.protocol
                 )
             except NothingToScoreError as error:
                 obstacles.append(str(error))

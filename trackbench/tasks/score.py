@@ -11,7 +11,7 @@ from trackbench.evaluation.finding import Query, compare_stored, find_evaluation
 from trackbench.evaluation.gates import Gates, Verdict
 from trackbench.reporting.framerows import frame_rows
 from trackbench.reporting.rows import Row, columns_of, score_rows
-from trackbench.results.selection import match_tracker, resolve_tracker
+from trackbench.results.selection import match_trackers, resolve_tracker
 from trackbench.results.store import Results
 from trackbench.tasks.arguments import checked
 
@@ -62,9 +62,9 @@ def gated(
     evaluations = find_evaluations(shown if query.trackers else query)
     names = list(dict.fromkeys(name for each in evaluations for name in each.entrants))
     if baseline:
-        resolve_tracker(baseline, names)
+        baseline = resolve_tracker(baseline, names)
     gates = Gates.parse(floors, baseline, max_drop, names)
-    only = [match_tracker(spelling, names) or spelling for spelling in query.trackers]
+    only = [name for each in query.trackers for name in match_trackers([each], names) or [each]]
     if not (query.datasets and (gates.floors or baseline)):
         return evaluations, gates.judge(evaluations, only)
     # A dataset that the command names must not pass for want of results.
