@@ -1,12 +1,21 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from trackbench import TrackbenchError
+from trackbench import TrackbenchError, load_dataset
 from trackbench.io import limits
-from trackbench.io.boxfiles import format_rows, read_boxes, read_flags
+from trackbench.io.boxfiles import (
+    check_pixel_boxes,
+    format_rows,
+    may_be_corners,
+    read_boxes,
+    read_flags,
+    read_rows,
+)
 
 NAN = [np.nan] * 4
 CLEAN = [[1.5, 2, 30, 40], [-3, 0, 31, 41]]
@@ -45,6 +54,18 @@ def read(tmp_path_factory):
         "cx,cy,w,h\n16.5,22,30,40\n12.5,20.5,31,41\n",
         "frame,x,y,w,h,confidence,lost\n1,1.5,2,30,40,,0\n2,-3,0,31,41,0.5,0\n",
         "Höhe und Breite\n1.5,2,30,40\n-3,0,31,41\n".encode("cp1252"),
+        "1.5,2,30,40\r\n-3,0,31,41\r\n".encode("utf-16"),
+        "x\ty\tw\th\n1.5\t2\t30\t40\n-3\t0\t31\t41\n".encode("utf-16-le"),
+        "The boxes of today\n1.5,2,30,40\n-3,0,31,41\n",
+        "bbox_x1,bbox_y1,bbox_x2,bbox_y2\n1.5,2,31.5,42\n-3,0,28,41\n",
+        "car_xmin,car_ymin,car_xmax,car_ymax\n1.5,2,31.5,42\n-3,0,28,41\n",
+        "topLeftX,topLeftY,bottomRightX,bottomRightY\n1.5,2,31.5,42\n-3,0,28,41\n",
+        "Boxes as x0, y0, x1, y1\n1.5,2,31.5,42\n-3,0,28,41\n",
+        "# x1 y1 x2 y2\n# checked twice\n1.5,2,31.5,42\n-3,0,28,41\n",
+        "x1 (px),y1 (px),x2 (px),y2 (px)\nin,in,in,in\n1.5,2,31.5,42\n-3,0,28,41\n",
+        "x_center,y_center,width,height\n16.5,22,30,40\n12.5,20.5,31,41\n",
+        "frame,x,y,w,h\n8,-3,0,31,41\n7,1.5,2,30,40\n",
+        "filename,x,y,w,h\nimg/10.png,-3,0,31,41\nimg/9.png,1.5,2,30,40\n",
     ],
 )
 def test_a_file_as_people_save_it_reads_as_the_clean_one(read, text):
@@ -56,6 +77,51 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, text):
 )
 def test_a_row_without_a_box_keeps_its_place(read, row):
     np.testing.assert_equal(read(f"1.5,2,30,40\n{row}\n-3,0,31,41"), [CLEAN[0], NAN, CLEAN[1]])
+
+
+@pytest.mark.parametrize(
+    ("column", "shown", "hidden"),
+    [("outside", 0, 1), ("absent", "False", "True"), ("lost", "", "yes"), ("is_visible", 1, 0)],
+)
+def test_a_row_that_a_column_hides_has_no_box(read, column, shown, hidden):
+    text = f"x,y,w,h,{column}\n1.5,2,30,40,{shown}\n9,9,9,9,{hidden}\n"
+    np.testing.assert_equal(read(text), [CLEAN[0], NAN])
+
+
+def test_a_named_first_row_without_a_box_is_no_title(read):
+    np.testing.assert_equal(read("file,x,y,w,h\n1.png,,,,\n2.png,1.5,2,30,40\n"), [NAN, CLEAN[0]])
+
+
+MOVING = np.array([[10 + 2 * i, 20 + i, 24, 24] for i in range(20)], dtype=float)
+
+
+def as_corners(boxes):
+    return np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
+
+
+@pytest.mark.parametrize(
+    ("boxes", "known", "cause"),
+    [
+        (MOVING / 160, {}, "fractions"),
+        (as_corners(MOVING), {}, "corners.*in step"),
+        (as_corners(MOVING[:2]), {"first": MOVING[0]}, "corners.*true first box"),
+        (np.array([[90.0, 70, 120, 100]]), {"size": (160, 120)}, "corners.*outside"),
+    ],
+)
+def test_boxes_that_only_make_sense_as_corners_or_fractions_are_refused(boxes, known, cause):
+    with pytest.raises(TrackbenchError, match=cause):
+        check_pixel_boxes(boxes, Path("a.txt"), **known)
+
+
+def test_no_real_ground_truth_is_taken_for_corners(annotations):
+    large_near_the_origin = 0
+    for name in ("otb100", "uavdt", "vot2015"):
+        for sequence in load_dataset(name, annotations):
+            for start in range(0, len(sequence), 100):
+                boxes = sequence.boxes[start : start + 100]
+                check_pixel_boxes(boxes, Path(sequence.name))
+                large_near_the_origin += may_be_corners(boxes)
+    assert large_near_the_origin > 0
 
 
 def test_a_spreadsheets_empty_rows_go_when_the_frame_count_says_so(read):
@@ -78,7 +144,17 @@ def test_a_spreadsheets_empty_rows_go_when_the_frame_count_says_so(read):
         ("x,y,w,h\n1,2,3,4\n1,2,3\n", "line 3: the box lacks a number"),
         ("x,y,w,h\n1,5,2,5,3,5,4,5\n", "line 2: .*more values than the header"),
         ("x,y,w,h\n", "holds no rows"),
-        ("1,2,3,4\n".encode("utf-16"), "not UTF-8"),
+        (bytes(range(256)), "not text"),
+        ("a,b,c,d\n1,2,3,4\n", "line 1: .*unknown columns 'a', 'b', 'c', 'd'"),
+        ("x,y,breite,hoehe\n1,2,3,4\n", "line 1: .*unknown columns 'breite', 'hoehe'"),
+        ("mid_point_x,mid_point_y,w,h\n1,2,3,4\n", "unknown columns 'mid_point_x'"),
+        ("# centre: x,y,w,h\n1,2,3,4\n", "line 1: the header names no box"),
+        ("x (%),y (%),w (%),h (%)\n1,2,3,4\n", "line 1: the header names no box in pixels"),
+        ("x,y,w,h,x\n1,2,3,4,5\n", "line 1: x, x name the same column"),
+        ("a_x,a_y,a_w,a_h,b_x,b_y,b_w,b_h\n1,2,3,4,1,2,3,4\n", "more than one box"),
+        ("x1,y1,x2,y2\n10,20,5,5\n", "line 2: the second corner lies before the first"),
+        ("file,x,y,w,h\na1,1,2,3,4\na2,1,2,3,4\na1,1,2,3,4\n", "line 2: a1 has another row"),
+        ("x,y,w,h,outside\n1,2,3,4,maybe\n", "line 2: 'maybe' is not a number"),
     ],
 )
 def test_a_doubtful_file_is_refused_with_its_name_line_and_cause(read, text, message):
@@ -86,12 +162,28 @@ def test_a_doubtful_file_is_refused_with_its_name_line_and_cause(read, text, mes
         read(text)
 
 
+def test_a_lone_code_is_a_row_of_its_own(tmp_path):
+    (tmp_path / "run.txt").write_text("1\n1.5,2,30,40\n2.0\n")
+    rows = read_rows(tmp_path / "run.txt", widths=(4, 1))
+    np.testing.assert_equal(rows, [[1, *NAN[1:]], CLEAN[0], [2, *NAN[1:]]])
+
+
 def test_too_many_rows_are_refused(read):
     with pytest.raises(TrackbenchError, match="limit of 2,000,000 rows"):
         read("1,2,3,4\n" * (limits.BOX_ROWS + 1))
 
 
-@pytest.mark.parametrize("text", ["0\n1\n1\n", "0,1,1", "flag\r\n0\r\n1\r\n1\r\n\r\n", "0 8 3\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0\n1\n1\n",
+        "0.0, 1.0, 12",
+        "no\nyes\nyes",
+        "0,1,1",
+        "flag\r\n0\r\n1\r\n1\r\n\r\n",
+        "0 8 3\n",
+    ],
+)
 def test_flags_read_down_or_across(tmp_path, text):
     (tmp_path / "flags").write_text(text)
     assert read_flags(tmp_path / "flags").tolist() == [False, True, True]

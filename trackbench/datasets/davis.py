@@ -6,8 +6,9 @@ from pathlib import Path
 
 from trackbench.datasets.base import Dataset, Rules, Sequence
 from trackbench.datasets.labels.masks import read_masks
+from trackbench.errors import DataError
 from trackbench.io.files import list_folder
-from trackbench.io.frames import image_folder, image_paths
+from trackbench.io.frames import ImageFiles, image_folder, image_paths
 
 
 class Davis(Dataset):
@@ -27,6 +28,12 @@ class Davis(Dataset):
         return [path.name for path in list_folder(self._masks) if path.is_dir()]
 
     def load(self, name: str) -> Sequence:
-        [track] = read_masks(image_paths(self._masks / name))
+        masks = self._masks / name
+        tracks = read_masks(image_paths(masks), ImageFiles([])).tracks
+        if len(tracks) != 1:
+            raise DataError(
+                f"{masks} has {len(tracks)} objects, where DAVIS 2016 has one. "
+                "Give a later edition's folder as --dataset."
+            )
         frames = partial(image_folder, self.folder / "JPEGImages" / "480p" / name, name)
-        return replace(track, rate=24).as_sequence(name, name, frames)
+        return replace(tracks[0], rate=24).as_sequence(name, name, frames)

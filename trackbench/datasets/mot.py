@@ -31,5 +31,6 @@ class Mot15(Dataset):
             f"{video.name}-{track.identity}": (video.name, track)
             for video in list_folder(self.folder / "train")
             if (video / "gt" / "gt.txt").is_file()
-            for track in read_mot(video / "gt" / "gt.txt")
+            for track in read_mot(video / "gt" / "gt.txt").tracks
+            if track.can_be_scored
         }

@@ -1,54 +1,119 @@
 """Text files of numbers, one row a frame, as benchmarks ship them and as people save them."""
 
-import csv
 import math
 import re
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from trackbench.errors import TrackbenchError
-from trackbench.geometry import Flags, Floats
+from trackbench.errors import DataError
+from trackbench.geometry import Flags, Floats, Size, has_area, overlap
 from trackbench.io import limits
+from trackbench.io.cells import (
+    Line,
+    answer_of,
+    check_decimal_commas,
+    decoded,
+    is_value,
+    is_words,
+    is_yes_or_no,
+    split_lines,
+    value_of,
+)
+from trackbench.io.headers import CENTRED, CORNERS, Header, split_header
+from trackbench.io.names import TABLE_SUFFIXES, in_time_order
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
-_NO_VALUE = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "none", "null"})
-_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d?,\d{3}")
-# A spreadsheet's error cell, such as #DIV/0!, starts no comment.
-_COMMENT = re.compile(r"\s*(```|#(?!N/A|[A-Z/0]+[!?]))")
-_COLUMN_NAMES = {
-    "x": ("x", "x1", "x0", "xmin", "left", "xtl", "bbleft", "bboxx"),
-    "y": ("y", "y1", "y0", "ymin", "top", "ytl", "bbtop", "bboxy"),
-    "w": ("w", "width", "bbwidth", "bboxw", "bboxwidth"),
-    "h": ("h", "height", "bbheight", "bboxh", "bboxheight"),
-    "right": ("x2", "xmax", "right", "xbr"),
-    "bottom": ("y2", "ymax", "bottom", "ybr"),
-    "centre_x": ("cx", "xc", "xcenter", "xcentre", "centerx", "centrex"),
-    "centre_y": ("cy", "yc", "ycenter", "ycentre", "centery", "centrey"),
-    "frame": ("frame", "frameid", "frameindex", "framenumber", "index"),
-    "third_corner": ("x3",),
-}
-_MEANING = {name: meaning for meaning, names in _COLUMN_NAMES.items() for name in names}
+_CODE = re.compile(r"^\d(\.0*)?$", re.MULTILINE)
+_PEEKED_BYTES = 2**14
 
 
-class _Line(NamedTuple):
-    number: int
-    cells: list[str]
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    rows: Floats
+    """Under a header, `x,y,w,h` or four corners, whichever way the file has them."""
+    header: Header | None = None
+    lines: list[Line] = field(default_factory=list)
+    """Of the rows, unless the file is nothing but numbers."""
+
+    def has(self, meaning: str) -> bool:
+        return self.header is not None and meaning in self.header.columns
+
+    def texts(self, meaning: str) -> list[str]:
+        assert self.header
+        return [line.cell(self.header.columns[meaning]) for line in self.lines]
+
+    def place(self, row: int) -> str:
+        return (
+            f"{self.path}, {f'line {self.lines[row].number}' if self.lines else f'row {row + 1}'}"
+        )
+
+    def flags(self, raised: tuple[str, ...], lowered: tuple[str, ...]) -> Flags | None:
+        """The rows with a yes under any of `raised`, or a no under any of `lowered`."""
+        marks = [self._answers(each) > 0 for each in raised if self.has(each)]
+        marks += [self._answers(each) == 0 for each in lowered if self.has(each)]
+        return np.any(marks, axis=0) if marks else None
+
+    def shown_rows(self) -> Floats:
+        """The rows, with NaN in those that a column marks as no box of the target."""
+        hidden = self.flags(("absent", "lost", "ignore"), ("present", "valid"))
+        return self.rows if hidden is None else np.where(hidden[:, None], np.nan, self.rows)
+
+    def frame_names(self) -> list[str] | None:
+        """Each row's image, where a column has one."""
+        for meaning in filter(self.has, ("file", "frame")):
+            names = [name.replace("\\", "/").rpartition("/")[2] for name in self.texts(meaning)]
+            is_numbers = meaning == "frame" and any(name and is_value(name) for name in names)
+            if len(set(names)) > 1 and not is_numbers:
+                return names
+        return None
+
+    def frame_numbers(self) -> list[int] | None:
+        meaning = next(filter(self.has, ("frame", "index")), None)
+        if meaning is None:
+            return None
+        numbers = []
+        for line, cell in zip(self.lines, self.texts(meaning), strict=True):
+            number = value_of(self.path, line.number, cell)
+            if not (number >= 0 and number.is_integer()):
+                raise DataError(f"{self.path}, line {line.number}: {cell!r} is no frame number.")
+            numbers.append(int(number))
+        return numbers
+
+    def frame_order(self) -> list[int] | slice:
+        """Of the rows, where every frame must have one."""
+        if names := self.frame_names():
+            by_name = {name: row for row, name in enumerate(names)}
+            if len(by_name) < len(names):
+                row = next(row for row, name in enumerate(names) if by_name[name] != row)
+                raise DataError(f"{self.place(row)}: {names[row]} has another row too.")
+            return [by_name[name] for name in in_time_order(names)]
+        if numbers := self.frame_numbers():
+            order = sorted(range(len(numbers)), key=numbers.__getitem__)
+            jumps = np.flatnonzero(np.diff(sorted(numbers)) != 1)
+            if jumps.size:
+                raise DataError(
+                    f"{self.place(order[jumps[0] + 1])}: the frame number does not follow the one "
+                    "before. Give every frame one row, with NaN where it has no box."
+                )
+            return order
+        return slice(None)
+
+    def _answers(self, meaning: str) -> Floats:
+        return np.array(
+            [
+                answer_of(self.path, line.number, cell)
+                for line, cell in zip(self.lines, self.texts(meaning), strict=True)
+            ]
+        )
 
 
 def read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > limits.BOX_FILE_BYTES:
-            raise TrackbenchError(f"{path} is over the limit of {limits.BOX_FILE_BYTES >> 20} MB.")
-        text = path.read_bytes().decode("utf-8-sig", errors="replace")
-    except OSError as error:
-        raise TrackbenchError(f"Cannot read {path}: {error.strerror}.") from error
-    if "\0" in text:
-        raise TrackbenchError(f"{path}, line 1: this is not UTF-8 text. Save it as UTF-8.")
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = decoded(path)
     if text.count("\n") > limits.BOX_ROWS:
-        raise TrackbenchError(f"{path} is over the limit of {limits.BOX_ROWS:,} rows.")
+        raise DataError(f"{path} is over the limit of {limits.BOX_ROWS:,} rows.")
     return text
 
 
@@ -58,60 +123,119 @@ def read_boxes(path: Path, *, expected: int | None = None) -> Floats:
 
 
 def read_rows(path: Path, *, widths: tuple[int, ...], expected: int | None = None) -> Floats:
-    """Rows that each hold one of `widths` numbers, padded with NaN to the longest.
+    """A row for every frame, in the frames' order. Each holds one of `widths` numbers."""
+    table = read_table(path, widths=widths, expected=expected)
+    return table.shown_rows()[table.frame_order()]
+
+
+def read_table(path: Path, *, widths: tuple[int, ...], expected: int | None = None) -> Table:
+    """The file's rows as they stand, padded with NaN to the longest.
 
     Blank lines are no rows. A row of empty cells is a frame without a box, unless leaving
     such rows out gives the `expected` count: then a spreadsheet added them.
     """
     text = read_text(path)
     plain = _parse_plain(text)
+    if plain is None and 1 in widths:
+        plain = _parse_plain(_with_codes_padded(text))
     if plain is not None and plain.shape[1] in widths:
-        return plain
-    header, lines = _split_header(text)
+        return Table(path, plain)
+    if 4 in widths:
+        header, lines = split_header(path, split_lines(text))
+    else:
+        header, lines = None, _without_titles(split_lines(text))
     filled = [line for line in lines if any(line.cells)]
-    if len(filled) == expected:
-        lines = filled
     if not filled:
-        raise TrackbenchError(f"{path} holds no rows of numbers.")
-    header, lines = _without_empty_columns(header, lines)
-    _check_decimal_commas(path, lines)
-    columns = _named_columns(header) if 4 in widths else {}
-    if columns:
-        for line in lines:
-            if any(line.cells[len(header) :]):
-                raise TrackbenchError(
-                    f"{path}, line {line.number}: there are more values than the header names."
-                )
-        return _boxes_by_column(path, lines, columns)
-    rows = [_row(path, line, widths) for line in lines]
-    table = np.full((len(rows), max(min(widths), *map(len, rows))), np.nan)
-    for target, row in zip(table, rows, strict=True):
-        target[: len(row)] = row
-    return table
+        raise DataError(f"{path} holds no rows of numbers.")
+    if len(filled) == expected or (header and {"frame", "index", "file"} & header.columns.keys()):
+        lines = filled
+    check_decimal_commas(path, lines)
+    if header is None or header.width <= max(_used_columns(lines)):
+        lines = _without_empty_columns(lines)
+    if header is None:
+        rows = [_row(path, line, widths) for line in lines]
+        table = np.full((len(rows), max(min(widths), *map(len, rows))), np.nan)
+        for target, row in zip(table, rows, strict=True):
+            target[: len(row)] = row
+        return Table(path, table, None, lines)
+    if len(header.form) not in widths:
+        raise DataError(f"{path} has four corners a row, where a box is x,y,w,h.")
+    return Table(path, _regions_by_column(path, lines, header), header, lines)
 
 
 def read_flags(path: Path) -> Flags:
     """Whether each number is positive, be they one a line or all on one line."""
+    text = read_text(path)
+    marks = np.frombuffer(text.strip().encode(), np.uint8)
+    digits, between = marks[::2], marks[1::2]
+    if ((digits >= ord("0")) & (digits <= ord("9"))).all() and np.isin(
+        between, list(b", \n")
+    ).all():
+        return digits > ord("0")
     flags = [
-        _value(path, line.number, cell) > 0
-        for line in _split_header(read_text(path))[1]
+        answer_of(path, line.number, cell) > 0
+        for line in _without_titles(split_lines(text))
         for cell in line.cells
         if cell
     ]
     return np.array(flags, dtype=bool)
 
 
+def peek(path: Path) -> tuple[Header | None, list[Line]]:
+    """A table's header and first rows. There are none if it cannot be read."""
+    with suppress(DataError):
+        return split_header(path, split_lines(decoded(path, _PEEKED_BYTES)))
+    return None, []
+
+
+def is_tracker_output(path: Path) -> bool:
+    """Whether a file is the CSV that `track` writes."""
+    header = peek(path)[0]
+    return header is not None and header.is_tracker_output
+
+
 def holds_labels(path: Path) -> bool:
-    """Whether a file begins as a table of boxes does, and is not the CSV that `track` writes."""
-    if not path.is_file() or path.suffix.lower() not in (".txt", ".csv", ".tsv"):
+    """Whether a file begins as a table of boxes does, and is not `track`'s."""
+    if not path.is_file() or path.suffix.lower() not in TABLE_SUFFIXES:
         return False
-    with path.open("rb") as file:
-        header, lines = _split_header(file.read(8192).decode("ascii", "ignore").replace("\0", ""))
-    if {"frame", "confidence", "lost"} <= set(header):
+    try:
+        lines = split_lines(decoded(path, _PEEKED_BYTES))
+    except DataError:
         return False
-    return bool(_named_columns(header)) or any(
-        len(cells) >= 4 and all(map(_is_value, cells)) for _, cells in lines
-    )
+    header = peek(path)[0]
+    if header:
+        return not header.is_tracker_output
+    return any(len(line.cells) >= 4 and all(map(is_value, line.cells)) for line in lines)
+
+
+def may_be_corners(boxes: Floats) -> bool:
+    """Whether every row's last two numbers exceed its first two, as a far corner's would."""
+    boxes = boxes[has_area(boxes)]
+    return len(boxes) > 0 and bool((boxes[:, 2:] > boxes[:, :2]).all())
+
+
+def check_pixel_boxes(
+    boxes: Floats, path: Path, *, first: Floats | None = None, size: Size | None = None
+) -> None:
+    """Refuse `x,y,w,h` rows that only make sense as fractions or as corners.
+
+    `first` is the box that the first row should be, and `size` the frames'. Both are optional.
+    """
+    check_not_fractions(boxes, path)
+    if may_be_corners(boxes) and (cause := _sign_of_corners(boxes, first, size)):
+        raise DataError(
+            f"{path}: these look like corners, not x,y,w,h: {cause}. "
+            "Add the header line x1,y1,x2,y2 if they are, or x,y,w,h if they are not."
+        )
+
+
+def check_not_fractions(boxes: Floats, path: Path) -> None:
+    boxes = boxes[has_area(boxes)]
+    if len(boxes) and np.abs(boxes).max() < 2 and (boxes[:, 2:] < 1).any():
+        raise DataError(
+            f"{path}: these look like fractions of the frame, from 0 to 1. "
+            "Multiply them by the frame's width and height to give pixels."
+        )
 
 
 def format_rows(rows: Floats, separator: str = ",") -> str:
@@ -119,6 +243,24 @@ def format_rows(rows: Floats, separator: str = ",") -> str:
     line = separator.join(["%r"] * rows.shape[1]) + "\n"
     text = (line * len(rows)) % tuple(rows.ravel().tolist())
     return text.replace(f".0{separator}", separator).replace(".0\n", "\n")
+
+
+def _sign_of_corners(boxes: Floats, first: Floats | None, size: Size | None) -> str | None:
+    if first is not None and has_area(boxes[:1])[0]:
+        as_corners = np.hstack([boxes[:1, :2], boxes[:1, 2:] - boxes[:1, :2]])
+        given, turned = (overlap(row, np.array([first]))[0] for row in (boxes[:1], as_corners))
+        if max(given, turned) > 0.7:
+            return "only so is the first row the true first box" if turned > given + 0.1 else None
+    boxes = boxes[has_area(boxes)]
+    near, far = boxes[:, :2], boxes[:, 2:]
+    if size is not None:
+        limit = 1.05 * np.array(size)
+        if (far <= limit).all() and (near + far > limit).any(axis=1).mean() > 0.5:
+            return f"most would reach outside the frame of {size[0]} x {size[1]}"
+    steps, growth = np.abs(np.diff(near, axis=0)), np.abs(np.diff(far - near, axis=0))
+    if len(boxes) > 4 and np.ptp(near, axis=0).max() >= 8 and growth.sum() < 0.4 * steps.sum():
+        return "their sizes would grow and shrink in step with their places"
+    return None
 
 
 def _parse_plain(text: str) -> Floats | None:
@@ -133,96 +275,44 @@ def _parse_plain(text: str) -> Floats | None:
     return None if (np.abs(table) > limits.COORDINATE).any() else table
 
 
-def _cells(line: str) -> list[str]:
-    for separator in ";\t,":
-        if separator in line:
-            # A line of any length would overflow the csv module's field limit.
-            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
-            if separator == "," or sum(bool(cell.strip()) for cell in cells) != 1:
-                cells = [cell.strip().removesuffix(",") for cell in cells]
-                break
-    else:
-        return [cell.strip('"') for cell in line.split()]
-    spaced = [part for cell in cells for part in cell.split() or [""]]
-    return spaced if all(map(_is_value, spaced)) else cells
+def _with_codes_padded(text: str) -> str:
+    """VOT's files have lines of one code among their rows."""
+    row = re.search(r"^.*,.*", text, re.MULTILINE)
+    return _CODE.sub(r"\g<0>" + ",nan" * row[0].count(","), text) if row else text
 
 
-def _is_value(cell: str) -> bool:
-    return cell.lower() in _NO_VALUE or _NUMBER.fullmatch(cell) is not None
+def _without_titles(lines: list[Line]) -> list[Line]:
+    lines = [line for line in lines if not line.is_comment]
+    for index, line in enumerate(lines):
+        if any(line.cells) and (not is_words(line.cells) or is_yes_or_no(line.cells[0])):
+            return lines[index:]
+    return []
 
 
-def _is_words(cells: list[str]) -> bool:
-    """Whether a line is a title or header. A row with one mistyped number is neither."""
-    numbers = sum(_NUMBER.fullmatch(cell) is not None for cell in cells)
-    words = sum(not _is_value(cell) for cell in cells)
-    return words > 0 and (numbers == 0 or (numbers <= min(words, 2) and not _is_value(cells[0])))
+def _used_columns(lines: list[Line]) -> set[int]:
+    return {index for line in lines for index, cell in enumerate(line.cells) if cell}
 
 
-def _split_header(text: str) -> tuple[list[str], list[_Line]]:
-    """The last line of words above the first numbers, and the lines below it."""
-    header: list[str] = []
-    lines: list[_Line] = []
-    started = False
-    for number, line in enumerate(text.replace("\N{MINUS SIGN}", "-").split("\n"), 1):
-        if not line.strip():
-            continue
-        cells = _cells(line.strip(" []()"))
-        is_comment = _COMMENT.match(line) is not None
-        if not started and (is_comment or _is_words(cells)):
-            header, lines = _cells(line.lstrip("# ")), []
-        elif not is_comment and not (cells == header and any(cells)):
-            lines.append(_Line(number, cells))
-            started = started or any(cells)
-    return header, lines
-
-
-def _without_empty_columns(header: list[str], lines: list[_Line]) -> tuple[list[str], list[_Line]]:
-    used = {index for line in lines for index, cell in enumerate(line.cells) if cell}
-
-    def kept(cells: list[str]) -> list[str]:
-        return [cell for index, cell in enumerate(cells) if index in used]
-
+def _without_empty_columns(lines: list[Line]) -> list[Line]:
+    used = _used_columns(lines)
     if len(used) == max(used) + 1:
-        return header, lines
-    # A header that is too short to reach the last column was written without the empty ones.
-    header = kept(header) if len(header) > max(used) else header
-    return header, [_Line(number, kept(cells)) for number, cells in lines]
-
-
-def _value(path: Path, line_number: int, cell: str) -> float:
-    if not _is_value(cell):
-        raise TrackbenchError(f"{path}, line {line_number}: {cell[:40]!r} is not a number.")
-    value = math.nan if cell.lower() in _NO_VALUE else float(cell.replace(",", "."))
-    if abs(value) > limits.COORDINATE:
-        raise TrackbenchError(f"{path}, line {line_number}: {cell[:40]} is too large for a pixel.")
-    return value
-
-
-def _check_decimal_commas(path: Path, lines: list[_Line]) -> None:
-    with_comma = [
-        (line.number, cell)
+        return lines
+    return [
+        line._replace(cells=[cell for index, cell in enumerate(line.cells) if index in used])
         for line in lines
-        for cell in line.cells
-        if "," in cell and _is_value(cell)
     ]
-    if with_comma and all(_MAYBE_THOUSANDS.fullmatch(cell) for _, cell in with_comma):
-        number, cell = with_comma[0]
-        raise TrackbenchError(
-            f"{path}, line {number}: the comma in {cell} may mark decimals or thousands. "
-            "Write decimals with a point, and thousands with no mark."
-        )
 
 
-def _row(path: Path, line: _Line, widths: tuple[int, ...]) -> list[float]:
+def _row(path: Path, line: Line, widths: tuple[int, ...]) -> list[float]:
     cells = list(line.cells)
     while cells and not cells[-1]:
         cells.pop()
-    row = [_value(path, line.number, cell) for cell in cells]
+    row = [value_of(path, line.number, cell) for cell in cells]
     if all(map(math.isnan, row)):
         return []
     if len(row) not in widths or "" in cells:
-        wanted = " or ".join(map(str, widths))
-        raise TrackbenchError(
+        wanted = " or ".join(map(str, widths[:2]))
+        raise DataError(
             f"{path}, line {line.number}: expected {wanted} numbers, "
             f"found {sum(map(bool, cells))}. A box is x,y,w,h; "
             "a file with more columns needs a header line that names these four."
@@ -230,43 +320,25 @@ def _row(path: Path, line: _Line, widths: tuple[int, ...]) -> list[float]:
     return row
 
 
-def _named_columns(header: list[str]) -> dict[str, int]:
-    """Where the header puts each part of a box; empty unless it names a whole one."""
-    names = [re.sub(r"\(.*\)|[\W_]", "", cell.lower()) for cell in header]
-    if {"x0", "y0", "x1", "y1"} <= set(names):
-        names = [{"x1": "x2", "y1": "y2"}.get(name, name) for name in names]
-    columns = {_MEANING[name]: index for index, name in enumerate(names) if name in _MEANING}
-    forms = (
-        {"x", "y", "w", "h"},
-        {"x", "y", "right", "bottom"},
-        {"centre_x", "centre_y", "w", "h"},
-    )
-    is_box = "third_corner" not in columns and any(form <= columns.keys() for form in forms)
-    return columns if is_box else {}
-
-
-def _boxes_by_column(path: Path, lines: list[_Line], columns: dict[str, int]) -> Floats:
-    def column(meaning: str) -> Floats:
-        at = columns[meaning]
-        return np.array([_value(path, n, c[at] if at < len(c) else "") for n, c in lines])
-
-    # A frame column may hold file names, which say nothing about gaps.
-    if "frame" in columns and all(map(_is_value, lines[0].cells[columns["frame"] :][:1])):
-        jumps = np.flatnonzero(np.abs(np.diff(column("frame")) - 1) > 0)
-        if jumps.size:
-            raise TrackbenchError(
-                f"{path}, line {lines[jumps[0] + 1].number}: the frame number does not follow "
-                "the one above. Give every frame a row, with NaN where it has no box."
+def _regions_by_column(path: Path, lines: list[Line], header: Header) -> Floats:
+    places = [header.columns[meaning] for meaning in header.form]
+    rows = np.empty((len(lines), len(places)))
+    for row, line in zip(rows, lines, strict=True):
+        if any(line.cells[header.width :]):
+            raise DataError(
+                f"{path}, line {line.number}: there are more values than the header names."
             )
-    if {"x", "y", "right", "bottom"} <= columns.keys():
-        x, y = column("x"), column("y")
-        boxes = np.column_stack([x, y, column("right") - x, column("bottom") - y])
-    elif {"x", "y", "w", "h"} <= columns.keys():
-        boxes = np.column_stack([column(meaning) for meaning in "xywh"])
-    else:
-        w, h = column("w"), column("h")
-        boxes = np.column_stack([column("centre_x") - w / 2, column("centre_y") - h / 2, w, h])
-    partial = np.flatnonzero(np.isnan(boxes).any(axis=1) & ~np.isnan(boxes).all(axis=1))
+        row[:] = [value_of(path, line.number, line.cell(place)) for place in places]
+    partial = np.flatnonzero(np.isnan(rows).any(axis=1) & ~np.isnan(rows).all(axis=1))
     if partial.size:
-        raise TrackbenchError(f"{path}, line {lines[partial[0]].number}: the box lacks a number.")
-    return boxes
+        raise DataError(f"{path}, line {lines[partial[0]].number}: the box lacks a number.")
+    if header.form == CORNERS:
+        rows[:, 2:] -= rows[:, :2]
+        crossed = np.flatnonzero((rows[:, 2:] < 0).any(axis=1))
+        if crossed.size:
+            raise DataError(
+                f"{path}, line {lines[crossed[0]].number}: the second corner lies before the first."
+            )
+    elif header.form == CENTRED:
+        rows[:, :2] -= rows[:, 2:] / 2
+    return rows

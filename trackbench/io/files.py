@@ -10,19 +10,15 @@ from pathlib import Path
 
 from trackbench.errors import DataError, TrackbenchError, UsageError
 from trackbench.io.boxfiles import holds_labels
+from trackbench.io.names import IMAGE_SUFFIXES as IMAGE_SUFFIXES
+from trackbench.io.names import TABLE_SUFFIXES
+from trackbench.io.names import VIDEO_SUFFIXES as VIDEO_SUFFIXES
+from trackbench.io.names import natural_key as natural_key
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|%]|^[. ]|[. ]$')
 _LONGEST_NAME_BYTES = 180
 _SAMPLED_BYTES = 2 * 2**20
 _BLOCK_BYTES = 2**15
-
-IMAGE_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".pnm", ".jp2"}
-)
-VIDEO_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".ogv", ".mts"}
-)
-TABLE_SUFFIXES = (".txt", ".csv", ".tsv")
 
 
 def is_clutter(name: str) -> bool:
@@ -33,11 +29,6 @@ def is_clutter(name: str) -> bool:
 def may_be_output(path: Path) -> bool:
     """Whether a file that a tracker is pointed at is more likely its log than its weights."""
     return path.suffix.lower() in (".log", ".out", ".txt", ".csv", ".jsonl", ".mp4", ".avi")
-
-
-def natural_key(name: str) -> list[tuple[str, int]]:
-    """A sort key under which `2.png` comes before `10.png`."""
-    return [(text, int(digits or -1)) for text, digits in re.findall(r"(\D*)(\d*)", name.lower())]
 
 
 def list_folder(folder: Path) -> list[Path]:

@@ -1,30 +1,36 @@
 """Where frames come from: image files or a video."""
 
+import os
 import re
-import warnings
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
-from itertools import count, islice, pairwise
+from itertools import islice
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, Any
 
-import cv2
 import numpy as np
-from PIL import Image
+from numpy.typing import NDArray
 
-from trackbench.errors import DataError, TrackbenchError
-from trackbench.io import limits
-from trackbench.io.files import IMAGE_SUFFIXES as IMAGE_SUFFIXES
-from trackbench.io.files import VIDEO_SUFFIXES as VIDEO_SUFFIXES
-from trackbench.io.files import digest, list_folder, sampled_digest, spread
+from trackbench.errors import DataError
+from trackbench.geometry import Size
+from trackbench.io.depth import SAMPLED_FRAMES, Scale
+from trackbench.io.files import digest, is_clutter, sampled_digest, spread
+from trackbench.io.images import check_pixels, decode_image, read_header
+from trackbench.io.names import IMAGE_SUFFIXES, NUMBERED, first_break, in_time_order
+from trackbench.messages import counted, listed, note
 from trackbench.tracker import Frame
 
-_FRAME_FOLDERS = ("img", "imgs", "color", "images", "frames")
+if TYPE_CHECKING:
+    from trackbench.io.video import Index, Picture
+
+FRAME_FOLDERS = ("img", "img1", "imgs", "color", "images", "frames")
 _BACKWARD_BYTES = 256 * 2**20
-_NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
+_SEEK_BEYOND = 60
+"""Frames ahead, from which seeking is likely to beat decoding."""
 
 
 class Frames(ABC):
@@ -44,26 +50,79 @@ class Frames(ABC):
     def backwards(self, start: int) -> Iterator[Frame]:
         return (self.read(index) for index in range(start, -1, -1))
 
+    @cached_property
+    def size(self) -> Size:
+        """Of the first frame."""
+        height, width = self.read(0).shape[:2]
+        return width, height
+
     def time_of(self, index: int) -> float:
         """Seconds since the first frame."""
         return index / self.rate
 
     def part(self, start: int, stop: int) -> "Frames":
-        raise NotImplementedError
+        span = range(len(self))[start:stop]
+        return self if len(span) == len(self) else Excerpt(self, span)
 
     def fingerprint(self) -> str:
         """Changes when the frames are replaced, and not when they are moved or copied."""
         samples = (self.read(index).tobytes() for index in spread(len(self), 3))
         return digest(b"%d" % len(self) + b"".join(samples))
 
+    def remarks(self) -> list[str]:
+        """What a user should know of them, found without decoding. A frame too large raises."""
+        return []
+
+    def faults(self) -> list[str]:
+        """What decoding every frame shows to be wrong."""
+        found = []
+        for index in range(len(self)):
+            try:
+                self.read(index)
+            except DataError as error:
+                found.append(str(error))
+        return found
+
+
+class Excerpt(Frames):
+    def __init__(self, whole: Frames, span: range) -> None:
+        self.whole, self.span, self.rate = whole, span, whole.rate
+
+    def __len__(self) -> int:
+        return len(self.span)
+
+    def read(self, index: int) -> Frame:
+        return self.whole.read(self.span[index])
+
+    def stream(self, start: int = 0) -> Iterator[Frame]:
+        return islice(self.whole.stream(self.span.start + start), len(self.span[start:]))
+
+    def backwards(self, start: int) -> Iterator[Frame]:
+        return islice(self.whole.backwards(self.span[start]), start + 1)
+
+    def time_of(self, index: int) -> float:
+        return self.whole.time_of(self.span[index]) - self.whole.time_of(self.span[0])
+
+    def fingerprint(self) -> str:
+        return digest(f"{self.whole.fingerprint()} {self.span.start} {len(self)}".encode())
+
+    def remarks(self) -> list[str]:
+        return self.whole.remarks()
+
+    def faults(self) -> list[str]:
+        return self.whole.faults()
+
 
 class ImageFiles(Frames):
     def __init__(self, paths: list[Path]) -> None:
         self.paths = paths
-        self._header_checked = False
 
     def __len__(self) -> int:
         return len(self.paths)
+
+    def read(self, index: int) -> Frame:
+        image = decode_image(self.paths[index])
+        return image if image.dtype == np.uint8 else self._scale.applied(image)
 
     def part(self, start: int, stop: int) -> "ImageFiles":
         return ImageFiles(self.paths[start:stop])
@@ -71,63 +130,69 @@ class ImageFiles(Frames):
     def fingerprint(self) -> str:
         return sampled_digest(self.paths)
 
-    def read(self, index: int) -> Frame:
-        path = self.paths[index]
-        try:
-            if not self._header_checked:
-                _check_header(path)
-                self._header_checked = True
-            # imread cannot open every path that Python can.
-            image = cv2.imdecode(np.frombuffer(path.read_bytes(), np.uint8), cv2.IMREAD_COLOR)
-        except (OSError, cv2.error):
-            image = None
-        if image is None:
-            raise DataError(f"{path} is damaged, or is not an image that can be read.")
-        _check_pixels(path, image.shape[0] * image.shape[1])
-        return cast(Frame, cv2.cvtColor(image, cv2.COLOR_BGR2RGB, dst=image))
+    def remarks(self) -> list[str]:
+        headers = [(path, header) for path in self.paths if (header := read_header(path))]
+        found = []
+        if other := next((each for each in headers if each[1].size != headers[0][1].size), None):
+            found.append(_size_change(headers[0][1].size, other[1].size, other[0].name))
+        if turned := [path.name for path, header in headers if header.is_turned]:
+            found.append(
+                f"EXIF turns or mirrors {counted(len(turned), 'frame')}, from {turned[0]}. "
+                "Boxes must belong to the frames as a viewer shows them."
+            )
+        series = {re.sub(r"[\d.,]+|(?<![a-z])[ap]m\b", "", p.stem.lower()): p for p in self.paths}
+        if len(series) > 1:
+            examples = listed([path.name for path in series.values()], 3)
+            found.append(f"The frames are named in more than one way, such as {examples}.")
+        return found
+
+    @cached_property
+    def _scale(self) -> Scale:
+        return Scale.fitting(self._deep_samples())
+
+    def _deep_samples(self) -> Iterator[NDArray[Any]]:
+        for index in spread(len(self), SAMPLED_FRAMES):
+            with suppress(DataError):  # it is named when its turn comes
+                if (image := decode_image(self.paths[index])).dtype != np.uint8:
+                    yield image
 
 
 class VideoFile(Frames):
-    """Reads forwards only, since seeking in a compressed video is not frame-exact."""
+    """PyAV is imported on first use, since most benchmarks are images."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        capture = self._open()
-        self.rate = capture.get(cv2.CAP_PROP_FPS) or self.rate
-        self.stated_length = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
-        """What the container claims. `len` decodes the video and counts."""
-        self._reader: Iterator[Frame] = iter(())
-        self._next_index = -1
+        from trackbench.io.video import opened, rate_of
 
-    @cached_property
-    def _length(self) -> int:
-        capture = self._open()
-        return next(index for index in count() if not capture.grab())
+        self.path = path
+        with opened(path) as (_, stream):
+            self.rate = rate_of(stream)
+            self._stored_size = stream.width, stream.height
+        self._reader: Iterator[Picture] = iter(())
+        self._next_index = -1
+        self._said: set[str] = set()
 
     def __len__(self) -> int:
-        return self._length
+        return len(self._index.times)
 
-    def fingerprint(self) -> str:
-        return sampled_digest([self.path])
+    @property
+    def stated_length(self) -> int:
+        return len(self)
 
     def read(self, index: int) -> Frame:
-        if not 0 <= self._next_index <= index:
-            self._reader, self._next_index = self.stream(index), index
-        frame = next(islice(self._reader, index - self._next_index, None), None)
-        self._next_index = index + 1
-        if frame is None:
+        if not 0 <= index < len(self):
             raise DataError(f"{self.path} ends before frame {index + 1}.")
+        ahead = index - self._next_index
+        if self._next_index < 0 or ahead < 0 or (ahead > _SEEK_BEYOND and self._index.stamps):
+            self._reader, ahead = self._pictures(index), 0
+        self._next_index = -1
+        frame = self._rgb(next(islice(self._reader, ahead, None)), index)
+        self._next_index = index + 1
         return frame
 
     def stream(self, start: int = 0) -> Iterator[Frame]:
-        capture = self._open()
-        for _ in range(start):
-            capture.grab()
-        while True:
-            decoded, image = capture.read()
-            if not decoded:
-                return
-            yield cast(Frame, cv2.cvtColor(image, cv2.COLOR_BGR2RGB))
+        if start < len(self):
+            for index, picture in enumerate(self._pictures(start), start):
+                yield self._rgb(picture, index)
 
     def backwards(self, start: int) -> Iterator[Frame]:
         """A block at a time, each decoded forwards."""
@@ -136,57 +201,113 @@ class VideoFile(Frames):
             first = max(end - block, 0)
             yield from reversed([self.read(index) for index in range(first, end)])
 
-    def _open(self) -> cv2.VideoCapture:
-        capture = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG)
-        if not capture.isOpened():
-            raise DataError(f"{self.path} is damaged, or is not a video that can be read.")
-        width, height = (
-            capture.get(cv2.CAP_PROP_FRAME_WIDTH),
-            capture.get(cv2.CAP_PROP_FRAME_HEIGHT),
-        )
-        _check_pixels(self.path, width * height)
-        return capture
+    def time_of(self, index: int) -> float:
+        return self._index.times[index]
+
+    def fingerprint(self) -> str:
+        return sampled_digest([self.path])
+
+    def remarks(self) -> list[str]:
+        missing = self._index.missing_seconds
+        cut = f"{self.path} ends after {len(self):,} frames, {missing:.1f} s sooner than it claims."
+        return [cut] if missing else []
+
+    def faults(self) -> list[str]:
+        found: dict[str, str] = {}
+        for index, picture in enumerate(self._pictures(0)):
+            found = self._oddities(picture, index) | found
+        return list(found.values())
+
+    @cached_property
+    def _index(self) -> "Index":
+        from trackbench.io.video import read_index
+
+        return read_index(self.path)
+
+    @cached_property
+    def _scale(self) -> Scale:
+        from trackbench.io.video import upright_rgb
+
+        chosen = set(spread(len(self), SAMPLED_FRAMES))
+        samples = (each.frame for index, each in enumerate(self._pictures(0)) if index in chosen)
+        return Scale.fitting(upright_rgb(frame, deep=True) for frame in samples)
+
+    def _pictures(self, start: int) -> "Iterator[Picture]":
+        from trackbench.io.video import pictures
+
+        return pictures(self.path, self._index, start)
+
+    def _rgb(self, picture: "Picture", index: int) -> Frame:
+        from trackbench.io.video import is_deep_grey, upright_rgb
+
+        check_pixels(self.path, picture.frame.width * picture.frame.height)
+        for kind, message in self._oddities(picture, index).items():
+            if kind not in self._said:
+                self._said.add(kind)
+                note(message)
+        if is_deep_grey(picture.frame):
+            return self._scale.applied(upright_rgb(picture.frame, deep=True))
+        image = upright_rgb(picture.frame)
+        # An RGB video's array is the decoder's own, and a tracker may draw on its frame.
+        return image.copy() if picture.frame.format.name == "rgb24" else image
+
+    def _oddities(self, picture: "Picture", index: int) -> dict[str, str]:
+        found = {}
+        if picture.is_stand_in:
+            found["lost"] = (
+                f"{self.path}: frame {index + 1} is damaged. A neighbour stands in for each "
+                "such frame, so that the rest keep their numbers."
+            )
+        size = picture.frame.width, picture.frame.height
+        if size != self._stored_size:
+            change = _size_change(self._stored_size, size, f"frame {index + 1}")
+            found["size"] = f"{self.path}: {change}"
+        return found
 
 
 def image_paths(folder: Path) -> list[Path]:
     """The numbered images in the folder, or else in its `img`, `color` or like subfolder."""
-    entries = list_folder(folder)
-    subfolders = [path for path in entries if path.name.lower() in _FRAME_FOLDERS]
-    for listing in (*map(list_folder, subfolders), entries):
-        images = [path for path in listing if path.suffix.lower() in IMAGE_SUFFIXES]
-        if images:
-            return [path for path in images if _NUMBERED.fullmatch(path.stem)] or images
-    return []
+    if not folder.is_dir():
+        return []
+    return next(filter(None, map(images_in, frame_folders(folder))), [])
+
+
+def frame_folders(folder: Path) -> list[Path]:
+    """Where a sequence's images may lie, the likeliest first."""
+    named = (folder / name for name in sorted(os.listdir(folder)) if name.lower() in FRAME_FOLDERS)  # noqa: PTH208
+    return [*(path for path in named if path.is_dir()), folder]
+
+
+def images_in(folder: Path) -> list[Path]:
+    """In time order, and without unnumbered ones where any has a number."""
+    split = (os.path.splitext(name) for name in os.listdir(folder) if not is_clutter(name))  # noqa: PTH122, PTH208  (a Path for each is slow)
+    images = [(stem, suffix) for stem, suffix in split if suffix.lower() in IMAGE_SUFFIXES]
+    numbered = [image for image in images if NUMBERED.fullmatch(image[0])] or images
+    return [folder / name for name in in_time_order(sorted(map("".join, numbered)))]
 
 
 def image_folder(folder: Path, sequence: str) -> ImageFiles:
-    """All the folder's images, which must be numbered without a gap."""
-    paths = image_paths(folder)
-    parts = [_NUMBERED.fullmatch(path.stem) for path in paths]
-    steps = {
-        index: int(after[2]) - int(before[2])
-        for index, (before, after) in enumerate(pairwise(parts))
-        if before and after and before[1].lower() == after[1].lower()
-    }
-    stride = min(steps.values(), default=1)
-    # Steps that share no stride are time stamps, in which a gap cannot be seen.
-    if stride == 0 or all(step % stride == 0 for step in steps.values()):
-        for index, step in steps.items():
-            if step == 0 or step != stride != 0:
-                pair = f"{paths[index].name} and {paths[index + 1].name} in {paths[0].parent}"
-                fault = f"a frame is missing between {pair}" if step else f"{pair} share a number"
-                raise TrackbenchError(f"{sequence}: {fault}.")
+    """All the folder's images. Where their names count them, none may be missing."""
+    return gapless(image_paths(folder), sequence)
+
+
+def gapless(paths: list[Path], sequence: str) -> ImageFiles:
+    if found := first_break([path.name for path in paths]):
+        index, is_gap = found
+        pair = f"{paths[index].name} and {paths[index + 1].name} in {paths[0].parent}"
+        fault = f"a frame is missing between {pair}" if is_gap else f"{pair} share a number"
+        raise DataError(f"{sequence}: {fault}.")
     return ImageFiles(paths)
 
 
 def numbered_images(folder: Path, sequence: str, first: int, length: int) -> ImageFiles:
     """Images number `first` onwards, whatever others lie beside them. None if there are none."""
     paths = image_paths(folder)
-    by_number = {int(m[2]): path for path in paths if (m := _NUMBERED.fullmatch(path.stem))}
+    by_number = {int(m[2]): path for path in paths if (m := NUMBERED.fullmatch(path.stem))}
     numbers = range(first, first + length) if paths else range(0)
     missing = [number for number in numbers if number not in by_number]
     if missing:
-        raise TrackbenchError(
+        raise DataError(
             f"{sequence}: {paths[0].parent} lacks {len(missing)} of frames {first} to "
             f"{numbers[-1]}, starting with frame {missing[0]}."
         )
@@ -202,18 +323,5 @@ def decoded_ahead(frames: Iterator[Frame], depth: int = 4) -> Generator[Frame, N
             yield frame
 
 
-def _check_header(path: Path) -> None:
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
-            _check_pixels(path, image.width * image.height)
-    except Image.DecompressionBombError:
-        _check_pixels(path, float("inf"))
-    except (OSError, ValueError):
-        return  # OpenCV reads some files that Pillow does not, and it has the last word
-
-
-def _check_pixels(path: Path, pixels: float) -> None:
-    if pixels > limits.IMAGE_PIXELS:
-        raise DataError(
-            f"{path} is over the limit of {limits.IMAGE_PIXELS // 10**6} megapixels a frame."
-        )
+def _size_change(before: Size, after: Size, where: str) -> str:
+    return "The frames change size at {}, from {} x {} to {} x {}.".format(where, *before, *after)

@@ -1,0 +1,179 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from fakes import find_square
+from scenes import square_boxes, write_boxes, write_frames, write_scenes, write_video
+
+from trackbench import TrackbenchError, UsageError, load_dataset
+from trackbench.errors import DataError
+from trackbench.io.files import check_output
+
+BOXES = square_boxes(6)
+TRACKED = "frame,x,y,w,h,confidence,lost\n" + "".join(f"{i},1,1,9,9,,0\n" for i in range(1, 7))
+
+
+def assert_frames_show_their_boxes(sequence):
+    for index in (0, len(sequence) - 1):
+        assert list(find_square(sequence.read_frame(index))) == sequence.boxes[index].tolist()
+
+
+def build(root, *names):
+    """Each name is a video, a box file, or else a folder of images."""
+    for name in names:
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        writer = {".avi": write_video, "": write_frames}.get(path.suffix.lower(), write_boxes)
+        writer(path, BOXES)
+    return root
+
+
+@pytest.mark.parametrize(
+    ("files", "names"),
+    [
+        (["in img/img", "in img/GT.CSV", "beside.AVI", "beside.txt"], ["beside", "in img"]),
+        (["a/boxes.txt", "a/clip.avi", "b", "b_gt.txt"], ["a", "b"]),
+        (["img", "groundtruth.txt"], ["clips"]),
+        (["clip.avi", "groundtruth.txt"], ["clips"]),
+        (["license_plate.avi", "license_plate.txt"], ["license_plate"]),
+        (["notes.avi", "notes.txt", "list/img", "list/list_gt.txt"], ["list", "notes"]),
+        (["videos/a.avi", "videos/b.avi", "labels/a.txt", "labels/b.txt"], ["a", "b"]),
+        (["x/a", "x/a/gt.txt", "y/a", "y/a/gt.txt", "y/b", "y/b/gt.txt"], ["x-a", "y-a", "b"]),
+        (["a/img", "a/groundtruth_rect.1.txt", "a/groundtruth_rect.2.txt"], ["a-1", "a-2"]),
+    ],
+)
+def test_layouts(tmp_path, files, names):
+    root = build(tmp_path / "clips", *files)
+    (root / "README.txt").write_text("Filmed in March")
+    dataset = load_dataset(root)
+    assert (dataset.names, dataset.remarks()) == (names, [])
+    for sequence in dataset:
+        assert_frames_show_their_boxes(sequence)
+
+
+@pytest.mark.parametrize(
+    ("files", "remark"),
+    [
+        (["day2/b/img", "day2/b/gt.txt"], "day2 is left out, though it seems to hold b"),
+        (["day2/b.avi", "day2/c.avi", "day2/b.txt"], "day2 is left out"),
+        (["b.txt"], "b.txt is left out"),
+        (["a/clip.avi"], "clip.avi too"),
+        (["a.avi"], "a.avi too"),
+        (["a/frames"], "img too"),
+        (["a/mine.txt"], "boxes in mine.txt too"),
+    ],
+)
+def test_what_is_left_out_is_said(tmp_path, files, remark):
+    dataset = load_dataset(build(tmp_path, "a/img", "a/groundtruth.txt", *files))
+    assert dataset.names == ["a"]
+    [said] = dataset.remarks()
+    assert remark in said
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (["a/img", "a/gt.txt", "a.txt"], "exactly one box file.*gt.txt, a.txt"),
+        (["a/a.avi", "a/a.txt", "a/boxes.csv"], "exactly one box file.*a.txt, boxes.csv"),
+        (["a.avi"], "found none"),
+        (["a/x.avi", "a/y.avi", "a/gt.txt"], "more than one video: x.avi, y.avi"),
+    ],
+)
+def test_a_doubtful_clip_is_refused_and_the_others_load(tmp_path, files, message):
+    dataset = load_dataset(build(tmp_path, "b.avi", "b.txt", *files))
+    assert_frames_show_their_boxes(dataset["b"])
+    with pytest.raises(DataError, match=message):
+        dataset["a"].read_frame(0)
+
+
+def test_a_trackers_csv_is_a_box_file_that_displaces_no_other(tmp_path):
+    (build(tmp_path, "a/a.avi") / "a/boxes.csv").write_text(TRACKED)
+    assert load_dataset(tmp_path)["a"].boxes[5].tolist() == [1, 1, 9, 9]
+    dataset = load_dataset(build(tmp_path, "a/mine.txt"))
+    assert_frames_show_their_boxes(dataset["a"])
+    assert "boxes.csv" in dataset.remarks()[0]
+
+
+def test_a_count_that_does_not_fit_names_the_sequence(tmp_path):
+    write_scenes(tmp_path, {"walk": 6})
+    (tmp_path / "walk/0006.png").unlink()
+    write_video(tmp_path / "run.avi", square_boxes(7))
+    write_boxes(tmp_path / "run.txt", BOXES)
+    for name, frames in (("walk", 5), ("run", 7)):
+        with pytest.raises(DataError, match=f"{name} has {frames} frames but 6 rows"):
+            load_dataset(tmp_path)[name].read_frame(0)
+
+
+def test_annotations_without_frames_still_load(tmp_path):
+    write_scenes(tmp_path, {"walk": 6}, frames=False)
+    walk = load_dataset(tmp_path)["walk"]
+    assert (len(walk), walk.has_frames) == (6, False)
+    shutil.rmtree(tmp_path / "walk")
+    with pytest.raises(TrackbenchError, match="Give each sequence a subfolder"):
+        load_dataset(tmp_path)
+
+
+def test_a_lone_box_is_refused(tmp_path):
+    write_boxes(build(tmp_path, "a.avi") / "a.txt", np.vstack([BOXES[:1], BOXES[1:] * np.nan]))
+    with pytest.raises(DataError, match="only the box to start from"):
+        load_dataset(tmp_path)["a"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,night,high\nB.avi,Night\n",
+        "a night high\nb night\n",
+        "a: night, high\nb: night\n",
+        'clip,tags\na,"night, high"\nb,night\n',
+        "video;night;high\na;1;1\nb;yes;0\n",
+    ],
+)
+def test_tags(tmp_path, text):
+    write_scenes(tmp_path, {"a": 3, "b": 3, "c": 3}, frames=False)
+    (tmp_path / "tags.csv").write_text(text)
+    (tmp_path / "c/tags.txt").write_text("rain\nlow, far\n")
+    dataset = load_dataset(tmp_path)
+    assert [s.attributes for s in dataset] == [{"night", "high"}, {"night"}, {"rain", "low", "far"}]
+    assert dataset.remarks() == []
+
+
+def test_tags_for_no_clip_are_remarked(tmp_path):
+    (write_scenes(tmp_path, {"a": 3}) / "tags.txt").write_text("z,night\n")
+    assert "Tags are given to z" in load_dataset(tmp_path).remarks()[0]
+
+
+@pytest.fixture
+def guarded(tmp_path, monkeypatch):
+    monkeypatch.chdir(build(tmp_path, "ds/a.avi", "ds/a.txt", "ds/b", "c.avi", "c.txt", "d.avi"))
+    build(tmp_path, "ds/results/old.avi", "old.avi")
+    Path("tracked.csv").write_text(TRACKED)
+    Path("link.avi").symlink_to("ds/a.avi")
+    Path("hard.avi").hardlink_to("d.avi")
+    return lambda name: check_output(
+        Path(name), [Path("ds"), Path("d.avi")], results=Path("ds/results")
+    )
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "ds/a.avi",
+        "ds/a.txt",
+        "ds/b/0002.png",
+        "ds/b/7.png",
+        "link.avi",
+        "hard.avi",
+        "c.txt",
+        "c.avi",
+    ],
+)
+def test_no_output_replaces_an_input_or_labels(guarded, name):
+    with pytest.raises(UsageError, match="another name"):
+        guarded(name)
+
+
+@pytest.mark.parametrize("name", ["new.avi", "old.avi", "tracked.csv", "ds/results/old.avi"])
+def test_an_earlier_output_may_be_replaced(guarded, name):
+    assert guarded(name) is None

@@ -1,0 +1,133 @@
+"""From a text file to lines of cells, whatever its encoding and separator."""
+
+import csv
+import math
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from trackbench.errors import DataError
+from trackbench.io import limits
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030", "cp1251"]
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
+_NO_VALUE = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "none", "null"})
+_YES = frozenset({"true", "yes", "y", "t", "wahr", "vrai"})
+_NO = frozenset({"false", "no", "n", "f", "falsch", "faux"})
+_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d?,\d{3}")
+# A spreadsheet's error cell, such as #DIV/0!, starts no comment.
+_COMMENT = re.compile(r"\s*(```|#(?!N/A|[A-Z/0]+[!?]))")
+
+
+class Line(NamedTuple):
+    number: int
+    cells: list[str]
+    is_comment: bool = False
+    is_spaced: bool = False
+    """Whether it has no separator but spaces."""
+
+    def cell(self, index: int) -> str:
+        return self.cells[index] if index < len(self.cells) else ""
+
+
+def decoded(path: Path, most_bytes: int | None = None) -> str:
+    """The file's text, which may be in UTF-8, UTF-16 or a Windows code page."""
+    from charset_normalizer import from_bytes
+
+    try:
+        if not most_bytes and path.stat().st_size > limits.BOX_FILE_BYTES:
+            raise DataError(f"{path} is over the limit of {limits.BOX_FILE_BYTES >> 20} MB.")
+        with path.open("rb") as file:
+            match = from_bytes(file.read(most_bytes), cp_isolation=_ENCODINGS).best()
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}.") from error
+    if match is None or "\0" in (text := str(match)):
+        raise DataError(f"{path}, line 1: this is not text. Save it as UTF-8.")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def split_lines(text: str) -> list[Line]:
+    """The lines that are not blank."""
+    lines = []
+    for number, line in enumerate(text.replace("\N{MINUS SIGN}", "-").split("\n"), 1):
+        if _COMMENT.match(line):
+            lines.append(Line(number, _cells(line.lstrip("# ")), is_comment=True))
+        elif line.strip():
+            is_spaced = not ("," in line or ";" in line or "\t" in line)
+            lines.append(Line(number, _cells(_unbracketed(line)), is_spaced=is_spaced))
+    return lines
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def is_value(cell: str) -> bool:
+    """A number, or one of the ways to write that there is none."""
+    return cell.lower() in _NO_VALUE or is_number(cell)
+
+
+def is_words(cells: list[str]) -> bool:
+    """Whether a line is a title or header. A row with one mistyped number is neither."""
+    numbers = sum(map(is_number, cells))
+    words = sum(not is_value(cell) for cell in cells)
+    return words > 0 and (numbers == 0 or (numbers <= min(words, 2) and not is_value(cells[0])))
+
+
+def value_of(path: Path, line_number: int, cell: str) -> float:
+    if not is_value(cell):
+        raise DataError(f"{path}, line {line_number}: {cell[:40]!r} is not a number.")
+    value = math.nan if cell.lower() in _NO_VALUE else float(cell.replace(",", "."))
+    if abs(value) > limits.COORDINATE:
+        raise DataError(f"{path}, line {line_number}: {cell[:40]} is too large for a pixel.")
+    return value
+
+
+def is_yes_or_no(cell: str) -> bool:
+    return cell.lower() in _YES | _NO
+
+
+def answer_of(path: Path, line_number: int, cell: str) -> float:
+    """A flag's number. It may be written as a word."""
+    return float(cell.lower() in _YES) if is_yes_or_no(cell) else value_of(path, line_number, cell)
+
+
+def check_decimal_commas(path: Path, lines: list[Line]) -> None:
+    with_comma = [
+        (line.number, cell)
+        for line in lines
+        for cell in line.cells
+        if "," in cell and is_value(cell)
+    ]
+    if with_comma and all(_MAYBE_THOUSANDS.fullmatch(cell) for _, cell in with_comma):
+        number, cell = with_comma[0]
+        raise DataError(
+            f"{path}, line {number}: the comma in {cell} may mark decimals or thousands. "
+            "Write decimals with a point, and thousands with no mark."
+        )
+
+
+def _unbracketed(line: str) -> str:
+    """`[1, 2, 3, 4],` loses its brackets, and `x (px),w (px)` keeps them."""
+    line = line.strip(" ")
+    return line.rstrip(",").strip(" []()") if line.startswith(("[", "(")) else line
+
+
+def _cells(line: str) -> list[str]:
+    for separator in ";\t,":
+        if separator in line:
+            # A line of any length would overflow the csv module's field limit.
+            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
+            if separator == "," or not _is_padded_row(cells):
+                cells = [cell.strip().removesuffix(",") for cell in cells]
+                break
+    else:
+        return [cell.strip('"') for cell in line.split()]
+    spaced = [part for cell in cells for part in cell.split() or [""]]
+    return spaced if all(map(is_value, spaced)) else cells
+
+
+def _is_padded_row(cells: list[str]) -> bool:
+    """Whether a semicolon or tab merely ends a row whose own separator is the comma."""
+    filled = [cell for cell in cells if cell.strip()]
+    return len(filled) == 1 and "," in filled[0]

@@ -1,0 +1,162 @@
+"""What a header's names mean. A header is understood or refused, never ignored."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from trackbench.errors import DataError
+from trackbench.io.cells import Line, is_value, is_words
+from trackbench.messages import listed
+
+POLYGON = ("x", "y", "right", "bottom", "x3", "y3", "x4", "y4")
+CORNERS = ("x", "y", "right", "bottom")
+SIZED = ("x", "y", "w", "h")
+CENTRED = ("centre_x", "centre_y", "w", "h")
+_FORMS = (POLYGON, CORNERS, SIZED, CENTRED)
+
+_SPELLINGS = {
+    "x": "x x1 x0 xmin minx left xleft leftx xtl tlx topleftx xtopleft startx xstart",
+    "y": "y y1 y0 ymin miny top ytop topy ytl tly toplefty ytopleft starty ystart",
+    "w": "w width",
+    "h": "h height",
+    "right": "x2 xmax maxx right xright rightx xbr brx bottomrightx xbottomright endx xend",
+    "bottom": "y2 ymax maxy bottom ybottom bottomy ybr bry bottomrighty ybottomright endy yend",
+    "centre_x": "cx xc xcenter xcentre centerx centrex centroidx xmid midx",
+    "centre_y": "cy yc ycenter ycentre centery centrey centroidy ymid midy",
+    **{name: name for name in POLYGON[4:]},
+    "frame": "frame frames frameid frameindex frameidx framenumber framenum frameno framenr",
+    "index": "index idx",
+    "file": "file filename filepath path image imagename imagepath imagefile imageid img imgname "
+    "imgpath framename framefile framepath",
+    "track": "id track trackid target targetid object objectid objid instance instanceid",
+    "video": "video videoname videoid clip sequence seq",
+    "class": "class classname classid label category",
+    "absent": "outside absent absence outofview oov invisible hidden missing notvisible "
+    "fullocclusion fullyoccluded",
+    "lost": "lost",
+    "present": "visible visibility present exist exists inview found",
+    "ignore": "ignore ignored",
+    "valid": "valid",
+    "confidence": "confidence conf score",
+    "unused": "time timestamp seconds occluded keyframe generated note notes comment",
+}
+_MEANING = {name: meaning for meaning, names in _SPELLINGS.items() for name in names.split()}
+_FILLERS = frozenset({"bbox", "box", "bb", "bounding", "gt", "px", "pixel", "pixels", "pos", "is"})
+_CENTRE = re.compile("cent(er|re|roid)|middle", re.IGNORECASE)
+_OTHER_UNITS = re.compile(r"%|percent|pct|norm|relative|fraction|\b(rel|[cm]?m)\b", re.IGNORECASE)
+
+
+class Header(NamedTuple):
+    form: tuple[str, ...]
+    """The meanings that make up a region."""
+    columns: dict[str, int]
+    width: int
+    unknown: list[str]
+
+    @property
+    def is_tracker_output(self) -> bool:
+        """Whether it is the header that `track` writes."""
+        return {"frame", "confidence", "lost"} <= self.columns.keys()
+
+
+def split_header(path: Path, lines: list[Line]) -> tuple[Header | None, list[Line]]:
+    """The header that names a box, if there is one, and the rows without titles or comments."""
+    header, named = None, None
+    above: list[Line] = []
+    rows: list[Line] = []
+    started = False
+    for line in lines:
+        if not started and (line.is_comment or is_words(line.cells)):
+            if found := _understood(path, line):
+                header, named, rows = found, line.cells, []
+                continue
+            if not (header and _may_be_row(header, line)):
+                above.append(line)
+                rows = []
+                continue
+        if not line.is_comment and line.cells not in (named, *(each.cells for each in above[-1:])):
+            rows.append(line)
+            started = started or any(line.cells)
+    if header is None and started:
+        first_row = next(line for line in rows if any(line.cells))
+        for line in above:
+            _refuse_if_header(path, line, first_row)
+    return header, rows
+
+
+def _may_be_row(header: Header, line: Line) -> bool:
+    """As `0001.png,,,,` is, and a line of units is not."""
+    has_room = len(line.cells) > max(header.columns[each] for each in header.form)
+    is_empty = all(is_value(line.cell(header.columns[each])) for each in header.form)
+    return has_room and is_empty and not line.is_comment
+
+
+def _words(cell: str) -> list[str]:
+    if _OTHER_UNITS.search(cell):
+        return ["in other units"]
+    plain = re.sub(r"\(.*\)|\[.*\]|^.*:", "", cell)
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).lower())
+    return [re.sub("^bbox", "", word) for word in words if word not in _FILLERS]
+
+
+def _understood(path: Path, line: Line) -> Header | None:
+    names = [_words(cell) for cell in line.cells]
+    readings = [_meanings(names)]
+    if _form_of(readings[0]) is None:
+        readings = list(_readings_with_more_words(line, names))
+    if len(readings) > 1:
+        raise DataError(f"{path}, line {line.number}: the header names more than one box.")
+    if not readings or (form := _form_of(meanings := readings[0])) is None:
+        return None
+    if form == SIZED and "centre_x" not in meanings and _CENTRE.search(line.cells[0]):
+        return None
+    for meaning in (*form, "frame"):
+        same = [cell for cell, each in zip(line.cells, meanings, strict=True) if each == meaning]
+        if len(same) > 1:
+            raise DataError(f"{path}, line {line.number}: {listed(same)} name the same column.")
+    columns = {each: index for index, each in reversed(list(enumerate(meanings))) if each}
+    unknown = [cell for cell, each in zip(line.cells, meanings, strict=True) if cell and not each]
+    return Header(form, columns, len(line.cells), unknown)
+
+
+def _form_of(meanings: list[str | None]) -> tuple[str, ...] | None:
+    return next((form for form in _FORMS if set(form) <= set(meanings)), None)
+
+
+def _readings_with_more_words(line: Line, names: list[list[str]]) -> Iterator[list[str | None]]:
+    """All of a box's columns may share a first word (`car_x1`), or a sentence may lead to them."""
+    plain = _meanings(names)
+    for prefix in dict.fromkeys(words[0] for words in names if len(words) > 1):
+        own = _meanings([words[1:] if words[:1] == [prefix] else [] for words in names])
+        if _form_of(own):
+            others = (None if each in own else each for each in plain)
+            yield [each or other for each, other in zip(own, others, strict=True)]
+    if names and " " in line.cells[0] and _form_of(led := _meanings([names[0][-1:], *names[1:]])):
+        yield led
+
+
+def _meanings(names: list[list[str]]) -> list[str | None]:
+    joined = ["".join(words) for words in names]
+    if {"x0", "y0", "x1", "y1"} <= set(joined):
+        joined = [re.sub(r"^([xy])(\d)$", lambda m: f"{m[1]}{int(m[2]) + 1}", n) for n in joined]
+    return [_MEANING.get(name) for name in joined]
+
+
+def _refuse_if_header(path: Path, line: Line, first_row: Line) -> None:
+    """A title is told from a header by its number of cells, and a comment by its words."""
+    names = [cell for cell in line.cells if cell]
+    meanings = _meanings([_words(name) for name in names])
+    parts = sum(any(each in form for form in _FORMS) for each in meanings)
+    has_units = sum(_OTHER_UNITS.search(name) is not None for name in names) > 1
+    is_title = line.is_comment or (line.is_spaced and not first_row.is_spaced)
+    width = sum(map(bool, first_row.cells))
+    if width >= 4 and (parts > 1 or has_units or (len(names) == width and not is_title)):
+        unknown = [repr(name) for name, each in zip(names, meanings, strict=True) if not each]
+        cause = (
+            f"unknown columns {listed(unknown, 8)}" if unknown else "a part of the box is missing"
+        )
+        raise DataError(
+            f"{path}, line {line.number}: the header names no box in pixels: {cause}. "
+            "Name the columns x,y,w,h, or x1,y1,x2,y2 for corners, or cx,cy,w,h for centres."
+        )

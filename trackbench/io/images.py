@@ -1,0 +1,97 @@
+"""Decoding one image file."""
+
+import io
+import warnings
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image
+
+from trackbench.errors import DataError
+from trackbench.geometry import Size
+from trackbench.io import limits
+
+_TOO_LARGE = (Image.DecompressionBombError, Image.DecompressionBombWarning)
+_UNREADABLE = (OSError, ValueError, SyntaxError)
+
+
+class ImageHeader(NamedTuple):
+    size: Size
+    """As the frame is shown."""
+    is_turned: bool
+
+
+def decode_image(path: Path) -> NDArray[Any]:
+    """RGB at the file's own depth, turned as its EXIF says."""
+    try:
+        data = path.read_bytes()  # imread cannot open every path that Python can
+        _open_header(path, io.BytesIO(data))
+        image = cv2.imdecode(
+            np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+        )
+        if image is not None:
+            check_pixels(path, image.shape[0] * image.shape[1])
+            if image.ndim == 2:
+                return cv2.merge([image] * 3)
+            return cv2.cvtColor(image, cv2.COLOR_BGR2RGB, dst=image)
+    except (OSError, cv2.error):
+        pass
+    raise DataError(f"{path} is damaged, or is not an image that can be read.")
+
+
+def decode_labels(path: Path) -> tuple[NDArray[Any], bool]:
+    """A mask's indices, grey levels or colours as 0xRRGGBB, and whether they are indices."""
+    try:
+        with path.open("rb") as file:
+            if (image := _open_header(path, file)) is None:
+                raise ValueError
+            if image.mode in ("P", "I", "I;16"):
+                return np.asarray(image), True
+            if image.mode in ("1", "L", "LA"):
+                return np.asarray(image.convert("L")), False
+            red, green, blue = np.moveaxis(np.asarray(image.convert("RGB"), dtype=np.int32), 2, 0)
+    except _UNREADABLE as error:
+        raise DataError(f"{path} is damaged, or is not an image that can be read.") from error
+    is_grey = (red == green).all() and (red == blue).all()
+    return red if is_grey else red << 16 | green << 8 | blue, False
+
+
+def read_header(path: Path) -> ImageHeader | None:
+    """None for a file that Pillow cannot open. OpenCV has the last word on those."""
+    try:
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+            if (image := _open_header(path, file)) is None:
+                return None
+            if image.format == "TIFF":  # Pillow gives its size as shown
+                return ImageHeader(image.size, _orientation(image) > 1)
+            # Asking a PNG for EXIF that it lacks would decode it.
+            turn = _orientation(image) if "exif" in image.info else 1
+            return ImageHeader(image.size[::-1] if turn > 4 else image.size, turn > 1)
+    except _UNREADABLE:
+        return None
+
+
+def check_pixels(path: Path | str, pixels: float) -> None:
+    if pixels > limits.IMAGE_PIXELS:
+        raise DataError(
+            f"{path} is over the limit of {limits.IMAGE_PIXELS // 10**6} megapixels a frame."
+        )
+
+
+def _orientation(image: Image.Image) -> int:
+    turn = image.getexif().get(ExifTags.Base.Orientation)
+    return turn if isinstance(turn, int) and turn <= 8 else 1
+
+
+def _open_header(path: Path, file: io.BufferedIOBase) -> Image.Image | None:
+    try:
+        image = Image.open(file)  # type: ignore[arg-type]
+    except _TOO_LARGE:
+        check_pixels(path, float("inf"))
+    except _UNREADABLE:
+        return None
+    check_pixels(path, image.width * image.height)
+    return image

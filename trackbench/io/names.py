@@ -1,0 +1,116 @@
+"""What files' names say: their kind, their order in time, and whether one is missing."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import pairwise
+
+IMAGE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".pnm", ".jp2"}
+)
+VIDEO_SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".ogv"}
+    | {".mts", ".m2ts", ".ts", ".flv", ".3gp", ".mxf"}
+)
+TABLE_SUFFIXES = (".txt", ".csv", ".tsv")
+
+NUMBERED = re.compile(r"(.*?)(\d+)(\D*)", re.ASCII | re.DOTALL)
+"""A stem, around its last number."""
+_DECIMAL = re.compile(r"(.*?)(\d+)[.,](\d+)(\D*)", re.ASCII)
+_CLOCK = re.compile(
+    r"(?P<before>.*?)(?<!\d)(?P<h>\d\d|\d(?=\D))[-_.:h ]?(?P<m>[0-5]\d)[-_.:m ]?(?P<s>[0-5]\d)"
+    r"(?:[.,](?P<decimals>\d+)|[-_s]?(?P<part>\d{3}|\d{6}))?\s*(?P<half>[ap]m)?\D*",
+    re.ASCII | re.IGNORECASE,
+)
+_HALF_A_DAY = 12 * 3600
+
+
+def natural_key(name: str) -> list[tuple[str, int]]:
+    """A sort key under which `2.png` comes before `10.png`."""
+    return [(text, int(digits or -1)) for text, digits in re.findall(r"(\D*)(\d*)", name.lower())]
+
+
+def stem_of(name: str) -> str:
+    stem, dot, suffix = name.rpartition(".")
+    return stem if dot + suffix.lower() in IMAGE_SUFFIXES else name
+
+
+def in_time_order(names: Sequence[str]) -> list[str]:
+    """Frames' names by their counter, decimal time or clock time."""
+    stems = [stem_of(name) for name in names]
+    times = _clock_times(stems) or _decimal_times(stems)
+    if times is None:
+        return sorted(names, key=natural_key)
+    keys = [(natural_key(before), seconds) for before, seconds in times]
+    return [name for _, name in sorted(zip(keys, names, strict=True))]
+
+
+def first_break(names: Sequence[str]) -> tuple[int, bool] | None:
+    """The name after which a frame is missing (True) or a number repeats (False), if any."""
+    stems = [stem_of(name) for name in names]
+    parts = [NUMBERED.fullmatch(stem) for stem in stems]
+    pairs = {
+        index: (int(before[2]), int(after[2]))
+        for index, (before, after) in enumerate(pairwise(parts))
+        if before and after and before[1].lower() == after[1].lower()
+    }
+    if _decimal_times(stems) is None:
+        for index, (before, after) in pairs.items():
+            if before == after:
+                return index, False
+    # A gap in times is a camera's jitter, and the count of rows shows a missing frame.
+    is_epoch = any(before >= 10**7 for before, _ in pairs.values())
+    if is_epoch or _clock_times(stems) or _decimal_times(stems):
+        return None
+    if all(number % 100 < 60 for pair in pairs.values() for number in pair):
+        in_sixties = {(b // 100 - a // 100) * 60 + b % 100 - a % 100 for a, b in pairs.values()}
+        if len(in_sixties) == 1:
+            return None
+    steps = {index: after - before for index, (before, after) in pairs.items()}
+    stride = min(steps.values(), default=1)
+    if any(step % stride for step in steps.values()):
+        return None  # steps that share no stride are times too
+    return next(((index, True) for index, step in steps.items() if step != stride), None)
+
+
+def _decimal_times(stems: list[str]) -> list[tuple[str, Decimal]] | None:
+    """`1.5` comes after `1.25`, but in `cam1.9` and `cam1.10` the last number is a counter."""
+    if not any("." in stem or "," in stem for stem in stems):
+        return None
+    times = []
+    counters: dict[tuple[str, str], list[int]] = {}
+    for stem in stems:
+        if match := _DECIMAL.fullmatch(stem):
+            times.append((match[1], Decimal(f"{match[2]}.{match[3]}")))
+            counters.setdefault((match[1], match[2]), []).append(int(match[3]))
+        elif match := NUMBERED.fullmatch(stem):
+            times.append((match[1], Decimal(match[2])))
+        else:
+            return None
+    is_counter = all(max(each) - min(each) < 1.2 * len(each) for each in counters.values())
+    has_tens = any(len(each) > 9 for each in counters.values())
+    return None if not counters or (is_counter and has_tens) else times
+
+
+def _clock_times(stems: list[str]) -> list[tuple[str, Decimal]] | None:
+    """Seconds since midnight, which run on past the next one where the names have no date."""
+    times = []
+    for stem in stems:
+        match = _CLOCK.fullmatch(stem)
+        if match is None or int(match["h"]) > 23:
+            return None
+        hour = int(match["h"])
+        if match["half"]:
+            hour = hour % 12 + 12 * (match["half"].lower() == "pm")
+        whole = (hour * 60 + int(match["m"])) * 60 + int(match["s"])
+        times.append(
+            (match["before"], Decimal(f"{whole}.{match['decimals'] or match['part'] or 0}"))
+        )
+    ordered = sorted(seconds for _, seconds in times)
+    if not times or ordered[-1] < 60:
+        return None  # 000001 to 000059 is a counter
+    if len({before for before, _ in times}) == 1:
+        for early, late in pairwise(ordered):
+            if late - early > _HALF_A_DAY:
+                return [(text, time + 2 * _HALF_A_DAY * (time <= early)) for text, time in times]
+    return times

@@ -1,0 +1,172 @@
+"""Decoding a video file with PyAV, so that frame numbers survive seeks and bad packets."""
+
+from bisect import bisect_left
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import av
+import numpy as np
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from trackbench.errors import DataError
+from trackbench.io import limits
+from trackbench.io.images import check_pixels
+
+_PROBED_FRAMES = 8
+_MOST_BAD_READS = 100
+
+
+class Index(NamedTuple):
+    """What a video holds, found without decoding it where its time stamps allow."""
+
+    times: list[float]
+    """Of each frame, in seconds since the first."""
+    stamps: list[int] | None
+    """The same in the stream's own units, where they tell the frames apart."""
+    missing_seconds: float
+    """By which it is shorter than it claims."""
+
+
+class Picture(NamedTuple):
+    frame: av.VideoFrame
+    is_stand_in: bool
+    """For a frame that cannot be decoded."""
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    damaged = f"{path} is damaged, or is not a video that can be read."
+    try:
+        container = av.open(str(path.absolute()), metadata_errors="ignore")
+    except (av.FFmpegError, OSError) as error:
+        raise DataError(damaged) from error
+    with container:
+        stream = container.streams.best("video")
+        if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+            raise DataError(damaged)
+        check_pixels(path, stream.width * stream.height)
+        stream.codec_context.options = {"max_pixels": str(2 * limits.IMAGE_PIXELS)}
+        yield container, stream
+
+
+def rate_of(stream: av.VideoStream) -> float:
+    return float(stream.average_rate or stream.guessed_rate or 30)
+
+
+def read_index(path: Path) -> Index:
+    with opened(path) as (container, stream):
+        rate, unit = rate_of(stream), float(stream.time_base or 0)
+        claimed = stream.duration * unit if stream.duration else 0.0
+        claimed = claimed or _tagged_seconds(stream)
+        # A clip that was trimmed without encoding keeps earlier packets, marked to be discarded.
+        packets = [p.pts for p in _packets(container, stream) if p.size and not p.is_discard]
+    stamps = sorted({stamp for stamp in packets if stamp is not None})
+    with opened(path) as (container, stream), closing(_decoded(container, stream)) as frames:
+        found = [frame and frame.pts for frame in islice(frames, _PROBED_FRAMES)]
+        if len(stamps) == len(packets) and found == stamps[:_PROBED_FRAMES]:
+            times, is_regular = [(stamp - stamps[0]) * unit for stamp in stamps], True
+        else:  # such as a packet for each field, or an AVI whose stamps are in decoding order
+            count = len(found) + sum(1 for _ in frames)
+            times, is_regular = [index / rate for index in range(count)], False
+    if not times:
+        raise DataError(f"{path} is damaged: no frame of it can be decoded.")
+    missing = claimed - times[-1] - 1 / rate
+    is_short = missing > max(0.02 * claimed, 2.5 / rate, 2 * np.diff(times).max(initial=0))
+    return Index(times, stamps if is_regular else None, missing * is_short)
+
+
+def pictures(path: Path, index: Index, start: int) -> Iterator[Picture]:
+    """One for each frame from `start`. A neighbour stands in for a frame that is lost."""
+    position, previous = start, None
+    for number, frame in _numbered(path, index.stamps, start):
+        for _ in range(position, number):
+            yield Picture(previous or frame, is_stand_in=True)
+        if number >= position:
+            yield Picture(frame, is_stand_in=False)
+            position = number + 1
+        previous = frame
+    if previous is None:
+        raise DataError(f"{path} is damaged: no frame of it can be decoded.")
+    for _ in range(position, len(index.times)):
+        yield Picture(previous, is_stand_in=True)
+
+
+def upright_rgb(frame: av.VideoFrame, *, deep: bool = False) -> NDArray[Any]:
+    """Turned as a player shows it. `deep` keeps the values of grey video over 8 bits."""
+    if deep:
+        image = np.dstack([frame.to_ndarray(format="gray16le")] * 3)
+    else:
+        image = frame.to_ndarray(format="rgb24")
+    return np.ascontiguousarray(np.rot90(image, round(frame.rotation / 90)))
+
+
+def is_deep_grey(frame: av.VideoFrame) -> bool:
+    return frame.format.name.startswith("gray") and frame.format.components[0].bits > 8
+
+
+def _numbered(
+    path: Path, stamps: list[int] | None, start: int
+) -> Iterator[tuple[int, av.VideoFrame]]:
+    """Each frame that decodes, with its index, from `start` or before it."""
+    if stamps is None:
+        with opened(path) as (container, stream):
+            frames = enumerate(_decoded(container, stream))
+            yield from ((number, frame) for number, frame in frames if frame is not None)
+        return
+    for seeks in (True, False)[start == 0 :]:
+        with opened(path) as (container, stream):
+            try:
+                if seeks:
+                    container.seek(stamps[start], stream=stream)
+            except av.FFmpegError:
+                continue
+            has_begun = not seeks
+            for frame in _decoded(container, stream):
+                if frame is None or frame.pts is None:
+                    continue
+                number = bisect_left(stamps, frame.pts)
+                # Some containers land between key frames, or too late.
+                if not has_begun and number > start:
+                    break
+                has_begun = has_begun or bool(frame.key_frame)
+                if has_begun and stamps[number : number + 1] == [frame.pts]:
+                    yield number, frame
+            if has_begun:
+                return
+
+
+def _packets(container: InputContainer, stream: av.VideoStream) -> Iterator["av.Packet[Any]"]:
+    for _ in range(_MOST_BAD_READS):
+        try:
+            yield from container.demux(stream)
+        except av.FFmpegError:
+            continue
+        return
+
+
+def _decoded(
+    container: InputContainer, stream: av.VideoStream
+) -> Generator[av.VideoFrame | None, None, None]:
+    """None for a packet that the decoder refuses, once there has been a key frame."""
+    has_key = False
+    for packet in _packets(container, stream):
+        has_key = has_key or packet.is_keyframe
+        try:
+            yield from stream.decode(packet)
+        except av.FFmpegError:
+            if has_key and packet.size and not packet.is_discard:
+                yield None
+
+
+def _tagged_seconds(stream: av.VideoStream) -> float:
+    """Matroska states a stream's duration as text."""
+    try:
+        hours, minutes, seconds = map(float, stream.metadata.get("DURATION", "").split(":"))
+    except ValueError:
+        return 0.0
+    start = float((stream.start_time or 0) * (stream.time_base or 0))
+    return (hours * 60 + minutes) * 60 + seconds - start
