@@ -1,14 +1,11 @@
 """The commands that say why a tracker fails."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from trackbench.cli import options
-
-if TYPE_CHECKING:
-    from trackbench.reporting.rows import Row
 
 
 @click.command()
@@ -32,14 +29,14 @@ def why(measure: str | None, by: str | None, events: int, form: str, **selection
 
     For two trackers, say which cause makes the difference.
     """
-    from trackbench.cli.printing import print_tables
+    from trackbench.cli.printing import print_rows, print_tables
     from trackbench.reporting.why import why_rows, why_tables
     from trackbench.tasks.why import diagnose, draw_why, why_notes
 
     diagnoses = diagnose(options.query(**selection), measure, events)
     if form in ("csv", "json"):
         rows = [row for each in diagnoses for row in why_rows(each, by)]
-        _print_rows(rows, [remark for each in diagnoses for remark in why_notes(each)], form)
+        print_rows(rows, [remark for each in diagnoses for remark in why_notes(each)], form)
     else:
         print_tables([table for each in diagnoses for table in why_tables(each, by)], form)
     _name_figures(draw_why(diagnoses))
@@ -84,7 +81,7 @@ def stress(
     The stresses are motion_change, camera_motion, illum_change, occlusion and size_change, each
     at three levels. The other commands take the stored runs as --dataset NAME@stress.
     """
-    from trackbench.cli.printing import fail_on, print_tables
+    from trackbench.cli.printing import fail_on, print_rows, print_tables
     from trackbench.messages import note
     from trackbench.reporting.stress import stress_notes, stress_rows, stress_table
     from trackbench.results.store import Results
@@ -101,20 +98,11 @@ def stress(
         note("Stopped. Finished runs are stored, and the same command does the rest.")
         raise SystemExit(1) from None
     if form in ("csv", "json"):
-        _print_rows(stress_rows(done.sensitivity), stress_notes(done.sensitivity), form)
+        print_rows(stress_rows(done.sensitivity), stress_notes(done.sensitivity), form)
     else:
         print_tables([stress_table(done.sensitivity)], form)
     _name_figures(done.figures)
     fail_on(done.problems)
-
-
-def _print_rows(rows: "list[Row]", notes: list[str], form: str) -> None:
-    from trackbench.messages import note
-    from trackbench.reporting.rows import as_csv, as_json
-
-    click.echo((as_csv if form == "csv" else as_json)(rows), nl=False)
-    for remark in notes:
-        note(remark)
 
 
 def _name_figures(paths: list[Path]) -> None:

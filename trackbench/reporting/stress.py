@@ -81,7 +81,7 @@ def weakness(sensitivity: Sensitivity, tracker: str) -> str:
         for other in others
         if not paired_difference(changes[worst], changes[other]).is_significant()
     ]
-    return sentence + f", though {listed(close)} may cost as much" * bool(close) + "."
+    return sentence + f", though {' or '.join(close)} may cost as much" * bool(close) + "."
 
 
 def stress_figure(sensitivity: Sensitivity, styles: Styles) -> "Figure":

@@ -15,7 +15,7 @@ from trackbench.reporting.style import label
 from trackbench.reporting.tables import Table, number, with_interval
 from trackbench.results.store import Results
 from trackbench.scoring.causes import Cause
-from trackbench.scoring.statistics import Interval, paired_difference
+from trackbench.scoring.statistics import Interval, holm, paired_difference
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,6 +38,8 @@ _COLOURS = (
     *("#222222", "#BBBBBB"),
 )
 _MOST_COLUMNS = 4
+_VISIBLE = 0.0005
+"""The least that three decimals show."""
 
 
 def why_rows(diagnosis: Diagnosis, by: str | None = None) -> list[Row]:
@@ -170,7 +172,7 @@ def why_sentences(diagnosis: Diagnosis) -> list[str]:
         largest, total = max(parts, key=parts.__getitem__), sum(parts.values())
         sentences.append(
             f"{name}'s largest part is {_quoted(largest)}: {parts[largest]:.3f} of {total:.3f}."
-            if total >= 0.0005
+            if total >= _VISIBLE
             else f"{name} loses nothing that a box could earn."
         )
     return sentences + ([_difference(diagnosis)] if len(diagnosis.trackers) == 2 else [])
@@ -181,17 +183,21 @@ def _difference(diagnosis: Diagnosis) -> str:
     lead = paired_difference(diagnosis.score(a), diagnosis.score(b))
     gaps = diagnosis.differences(a, b)
     best, worst = (pick(gaps, key=lambda cause: gaps[cause].value) for pick in (max, min))
-    if gaps[best].value < 0.0005:
+    if gaps[best].value < _VISIBLE:
         return f"{a} and {b} lose the same to every part."
 
-    def amount(cause: Cause) -> str:
-        doubt = "" if gaps[cause].is_significant() else ", which may be chance"
-        return f"{_quoted(cause)} ({abs(gaps[cause].value):.3f}{doubt})"
-
-    doubt = "" if lead.is_significant() else ", too little to tell them apart"
-    sentence = f"{a} leads {b} by {lead.value:.3f}{doubt}. It gains most on {amount(best)}"
+    corrected = holm(np.array([gap.p_value for gap in gaps.values()]))
+    sure = [
+        f"{_quoted(cause)} ({gap.value:+.3f})"
+        for (cause, gap), p_value in zip(gaps.items(), corrected, strict=True)
+        if gap.is_significant(p_value)
+    ]
+    doubt = "" if lead.is_significant() else ", which may be chance"
+    given_back = f", and gives most back on {_quoted(worst)} ({gaps[worst].value:+.3f})"
     return (
-        sentence + f", and gives most back on {amount(worst)}" * (gaps[worst].value < -5e-4) + "."
+        f"{a} leads {b} by {lead.value:.3f}{doubt}. It gains most on {_quoted(best)} "
+        f"({gaps[best].value:+.3f}){given_back * (gaps[worst].value <= -_VISIBLE)}. "
+        + (f"Beyond chance: {', '.join(sure)}." if sure else "No part differs beyond chance.")
     )
 
 

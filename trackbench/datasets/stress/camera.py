@@ -99,12 +99,14 @@ def _smeared(frame: Frame, smear: Floats) -> Frame:
     image = cv2.copyMakeBorder(
         frame, high // 2, high - high // 2, wide // 2, wide - wide // 2, cv2.BORDER_REPLICATE
     )
-    for x, y in steps:
+    # Fresh memory for each pass would cost more than the sums.
+    canvases = [np.empty_like(image), image][: len(steps) - 1]
+    for (x, y), canvas in zip(steps, [*canvases, frame], strict=True):
         height, width = image.shape[0] - abs(y), image.shape[1] - abs(x)
         before = image[max(-y, 0) :, max(-x, 0) :][:height, :width]
         after = image[max(y, 0) :, max(x, 0) :][:height, :width]
-        image = cv2.addWeighted(before, 0.5, after, 0.5, 0)
-    return cast(Frame, image)
+        image = cv2.addWeighted(before, 0.5, after, 0.5, 0, canvas[:height, :width])
+    return frame
 
 
 MOTION_CHANGE = Stress("motion_change", _skip, (2, 6, 16))

@@ -29,7 +29,7 @@ def _relight(clip: Clip, light: _Light, rng: np.random.Generator) -> Change:
     gains = (light.darkest**dusk * (1 - light.flicker * dips))[:, None] * colour
 
     def paint(frame: Frame, index: int) -> Frame:
-        return cast(Frame, cv2.transform(frame, np.diag(gains[index])))
+        return cast(Frame, cv2.transform(frame, np.diag(gains[index]), frame))
 
     return Change(paint=paint)
 
