@@ -123,7 +123,7 @@ def _from_outputs(outputs: Any, box_key: str, score_keys: Any) -> Any:
     if not isinstance(outputs, Mapping) or box_key not in outputs:
         raise TrackbenchError(f"track returned {outputs!r:.200}, not a dict with {box_key!r}.")
     score = next((outputs[key] for key in score_keys if key in outputs), None)
-    if hasattr(score, "tolist") and np.size(values := score.tolist()) == 1:
+    if score is not None and hasattr(score, "tolist") and np.size(values := score.tolist()) == 1:
         score = np.ravel(values)[0]
     return _box_or_lost(outputs[box_key]), score
 
