@@ -1,72 +1,118 @@
 """The command for the user's own video."""
 
 import math
-import re
 import sys
-from contextlib import ExitStack, closing, redirect_stdout
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from trackbench.cli import options
-from trackbench.errors import TrackbenchError
+
+if TYPE_CHECKING:
+    from trackbench.tasks.track import Position
+    from trackbench.tracker import Box, Frame
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+_POSITIVE = click.FloatRange(0, 1e9, min_open=True)
 
 
 @click.command()
-@click.argument("video", type=click.Path(path_type=Path))
+@click.argument("video")
 @click.option(
     "--tracker", "spec", default="ant", show_default=True, metavar="SPEC", help=options.SPEC_HELP
 )
-@click.option("--box", metavar="X,Y,W,H", help="0-based. [default: drag one in a window]")
+@click.option(
+    "--box",
+    "boxes",
+    multiple=True,
+    metavar="X,Y,W,H",
+    help="0-based. Repeat it for several targets. [default: drag one in a window]",
+)
+@click.option(
+    "--start",
+    default="1",
+    metavar="FRAME",
+    help="Where the boxes are: a frame's number from 1, or a time such as 2.5s or 1:30.",
+)
 @click.option("--csv", "table", type=_FILE, help="Write the boxes here. [default: standard output]")
-@click.option("--output", type=_FILE, help="Also write a video with the box drawn.")
-@options.together(options.seed, options.device)
+@click.option("--output", type=_FILE, help="Also write a video with the boxes drawn.")
+@click.option("--fps", type=_POSITIVE, help="The rate of a folder of images. [default: 30]")
+@click.option("--every-frame", is_flag=True, help="Drop no frames of a live source.")
+@options.together(options.seed, options.device, options.guards)
 def track(
-    video: Path,
+    video: str,
     spec: str,
-    box: str | None,
+    boxes: tuple[str, ...],
+    start: str,
     table: Path | None,
     output: Path | None,
+    fps: float | None,
+    every_frame: bool,
     seed: int,
     device: str,
+    timeout: float,
+    memory_limit: float | None,
 ) -> None:
-    """Follow one target through a video file or a folder of images."""
-    from trackbench.io.drawing import check_video_name
-    from trackbench.io.frames import VideoFile
-    from trackbench.loading.registry import create_tracker, own_traceback
-    from trackbench.messages import note, progress_bars
-    from trackbench.tasks.track import Position, first_box, open_video, positions
+    """Follow targets through a video, images, a camera or a stream.
 
-    frames = open_video(video, [path for path in (table, output) if path])
-    if output:
-        check_video_name(output)
-    if box is None:
-        from trackbench.cli.picker import pick_box
+    VIDEO is a file, a folder of images, a camera's number, a pipe (- for standard input) or a URL.
+    """
+    from trackbench.io.sources import Start
+    from trackbench.messages import progress_bars
+    from trackbench.running.supervisor import Guards
+    from trackbench.tasks.track import (
+        TrackSettings,
+        check_outputs,
+        first_boxes,
+        open_source,
+        positions,
+    )
 
-        box = ",".join(map(str, pick_box(frames.read(0))))
-        note(f"Tracking --box {box}")
-    first = first_box(re.split(r"[,;\s]+", box.strip(" ()[]")), frames.read(0))
-    try:
-        with redirect_stdout(sys.stderr):
-            tracker = create_tracker(spec, seed=seed, device=device)
-    except TrackbenchError:
-        raise
-    except Exception as error:
-        raise TrackbenchError(f"{spec} cannot start:\n{own_traceback(error)}") from error
-    note(f"{spec} runs on {tracker.device}.")
-
-    length = frames.stated_length if isinstance(frames, VideoFile) else len(frames)
+    guards = Guards(timeout, memory_limit)
+    settings = TrackSettings(spec, output, Start.parse(start), every_frame, seed, device, guards)
+    check_outputs(video, settings, table)
+    source = open_source(video, fps)
     with ExitStack() as stack:
+        found = stack.enter_context(
+            closing(positions(source, first_boxes(boxes) or _drag, settings))
+        )
+        # An earlier CSV is kept until there is something to put in its place.
+        first = next(found)
         if table:
             table.parent.mkdir(parents=True, exist_ok=True)
         file = stack.enter_context(table.open("w", encoding="utf-8")) if table else sys.stdout
-        rows = stack.enter_context(closing(positions(frames, tracker, first, output)))
-        # On a terminal, the rows themselves show the progress.
-        bars = None if file.isatty() else stack.enter_context(progress_bars())
-        print(*Position._fields, sep=",", file=file)
-        for row in bars.track(rows, length or None, description=video.name) if bars else rows:
-            confidence = "" if math.isnan(row.confidence) else f"{row.confidence:.4g}"
-            corner_and_size = (f"{value:.2f}" for value in row[1:5])
-            print(row.frame, *corner_and_size, confidence, int(row.lost), sep=",", file=file)
+        columns = first[0]._fields[: None if len(first) > 1 else -1]
+        print(",".join(columns), _lines(first, len(columns)), sep="\n", file=file, flush=True)
+        rest: Iterable[list[Position]] = found
+        if not file.isatty():  # on a terminal, the rows themselves show the progress
+            bars = stack.enter_context(progress_bars())
+            rest = bars.track(found, source.length, first[0].frame, description=source.name)
+        try:
+            for each in rest:
+                print(_lines(each, len(columns)), file=file, flush=True)
+        except KeyboardInterrupt:
+            if not source.is_live:
+                raise
+
+
+def _drag(frame: "Frame") -> "list[Box]":
+    from trackbench.cli.picker import pick_box
+    from trackbench.messages import note
+
+    box = pick_box(frame)
+    note(f"Tracking --box {','.join(map(str, box))}")
+    return [box]
+
+
+def _lines(found: "list[Position]", columns: int) -> str:
+    return "\n".join(",".join(_cells(position)[:columns]) for position in found)
+
+
+def _cells(position: "Position") -> list[str]:
+    frame, *box, confidence, lost, seconds, target = position
+    score = "" if math.isnan(confidence) else f"{confidence:.4g}"
+    corner_and_size = [f"{value:.2f}" for value in box]
+    return [str(frame), *corner_and_size, score, str(int(lost)), f"{seconds:.4f}", str(target)]
