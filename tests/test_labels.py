@@ -236,6 +236,13 @@ def test_a_sparse_table_labels_only_its_frames(root, header, row):
     assert sequence.absent is None
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_class_keeps_its_letters(root, encoding):
+    text = table("frame,label,x,y,w,h\n", "{i},Ruë 车,{},{},{},{}", [0, 1])
+    (root / "my clip.csv").write_text(text, encoding=encoding)
+    assert load_dataset(root)["my clip"].attributes == {"Ruë 车"}
+
+
 @pytest.mark.parametrize(("column", "cell"), [("frame", "3{i:02}"), ("file", "img\\3{i:02}.PNG")])
 def test_rows_follow_the_images_own_numbers_and_names(tmp_path, column, cell):
     write_frames(tmp_path / "a", BOXES, "%d.png", first=300)

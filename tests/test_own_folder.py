@@ -127,6 +127,7 @@ def test_a_lone_box_is_refused(tmp_path):
         "a night high\nb night\n",
         "a: night, high\nb: night\n",
         'clip,tags\na,"night, high"\nb,night\n',
+        "tags,clip,by\nnight;high,a,me\nnight,b,me\n",
         "video;night;high\na;1;1\nb;yes;0\n",
     ],
 )

@@ -48,6 +48,8 @@ class OwnFolder(Dataset):
         self.folder = folder
         self.spec = str(folder)
         self._videos: dict[str, _Video] = {}
+        self._unreadable: list[str] = []
+        """Why the files that may hold several clips' labels cannot be read."""
         self._opened: dict[Path, dict[str, Reader]] = {}
 
     def find_names(self) -> list[str]:
@@ -109,6 +111,7 @@ class OwnFolder(Dataset):
             videos = {sources.video_key(video): video for video in self._open(path)}
         except DataError as error:
             layout.remarks.append(str(error))
+            self._unreadable.append(str(error))
             return False
         used = set()
         for name, clip in layout.clips.items():
@@ -141,6 +144,8 @@ class OwnFolder(Dataset):
         return self._videos[name]
 
     def _read_tracks(self, name: str, clip: Clip, video: _Video) -> dict[str, Track]:
+        if not clip.labels and self._unreadable:
+            raise DataError(f"{name} has no labels. {' '.join(self._unreadable)}")
         paths = sources.chosen_labels(name, clip, video.remarks)
         readers = (sources.reader_for(name, clip, path, self._open(path)) for path in paths)
         labels = sources.joined(paths, [read(video.frames) for read in readers])

@@ -310,6 +310,8 @@ def _row(path: Path, line: Line, widths: tuple[int, ...]) -> list[float]:
     row = [value_of(path, line.number, cell) for cell in cells]
     if all(map(math.isnan, row)):
         return []
+    if "" in cells and sum(map(bool, cells)) in widths:
+        raise DataError(f"{path}, line {line.number}: cell {cells.index('') + 1} is empty.")
     if len(row) not in widths or "" in cells:
         wanted = " or ".join(map(str, widths[:2]))
         raise DataError(

@@ -1,6 +1,7 @@
 """From a text file to lines of cells, whatever its encoding and separator."""
 
 import csv
+import json
 import math
 import re
 from pathlib import Path
@@ -9,7 +10,6 @@ from typing import NamedTuple
 from trackbench.errors import DataError
 from trackbench.io import limits
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030", "cp1251"]
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 _NO_VALUE = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "none", "null"})
 _YES = frozenset({"true", "yes", "y", "t", "wahr", "vrai"})
@@ -31,17 +31,17 @@ class Line(NamedTuple):
 
 
 def decoded(path: Path, most_bytes: int | None = None) -> str:
-    """The file's text, which may be in UTF-8, UTF-16 or a Windows code page."""
-    from charset_normalizer import from_bytes
-
+    """The file's text, which may be in UTF-8, UTF-16 or UTF-32."""
     try:
         if not most_bytes and path.stat().st_size > limits.BOX_FILE_BYTES:
             raise DataError(f"{path} is over the limit of {limits.BOX_FILE_BYTES >> 20} MB.")
         with path.open("rb") as file:
-            match = from_bytes(file.read(most_bytes), cp_isolation=_ENCODINGS).best()
+            data = file.read(most_bytes)
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}.") from error
-    if match is None or "\0" in (text := str(match)):
+    # A guess among code pages would misread short UTF-8 texts.
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    if "\0" in text:
         raise DataError(f"{path}, line 1: this is not text. Save it as UTF-8.")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
@@ -118,8 +118,8 @@ def _cells(line: str) -> list[str]:
         if separator in line:
             # A line of any length would overflow the csv module's field limit.
             cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
-            if separator == "," or not _is_padded_row(cells):
-                cells = [cell.strip().removesuffix(",") for cell in cells]
+            if separator == "," or not _is_comma_separated(line, cells):
+                cells = [cell.strip().rstrip(",;") for cell in cells]
                 break
     else:
         return [cell.strip('"') for cell in line.split()]
@@ -127,7 +127,8 @@ def _cells(line: str) -> list[str]:
     return spaced if all(map(is_value, spaced)) else cells
 
 
-def _is_padded_row(cells: list[str]) -> bool:
-    """Whether a semicolon or tab merely ends a row whose own separator is the comma."""
-    filled = [cell for cell in cells if cell.strip()]
-    return len(filled) == 1 and "," in filled[0]
+def _is_comma_separated(line: str, cells: list[str]) -> bool:
+    """Whether the semicolons or tabs that gave these cells are just padding, or part of a text."""
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    is_numbers = len(filled) > 1 and all(map(is_value, filled))
+    return len(filled) < 4 and line.count(",") >= len(filled) and not is_numbers

@@ -109,9 +109,6 @@ class Excerpt(Frames):
     def remarks(self) -> list[str]:
         return self.whole.remarks()
 
-    def faults(self) -> list[str]:
-        return self.whole.faults()
-
 
 class ImageFiles(Frames):
     def __init__(self, paths: list[Path]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trackbench.errors import DataError
-from trackbench.io.cells import Line, is_value, is_words
+from trackbench.io.cells import Line, is_number, is_value, is_words
 from trackbench.messages import listed
 
 POLYGON = ("x", "y", "right", "bottom", "x3", "y3", "x4", "y4")
@@ -89,7 +89,7 @@ def _may_be_row(header: Header, line: Line) -> bool:
     """As `0001.png,,,,` is, and a line of units is not."""
     has_room = len(line.cells) > max(header.columns[each] for each in header.form)
     is_empty = all(is_value(line.cell(header.columns[each])) for each in header.form)
-    return has_room and is_empty and not line.is_comment
+    return (any(map(is_number, line.cells)) or (has_room and is_empty)) and not line.is_comment
 
 
 def _words(cell: str) -> list[str]:

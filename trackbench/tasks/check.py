@@ -13,7 +13,7 @@ from trackbench.datasets.folder import OwnFolder
 from trackbench.errors import TrackbenchError
 from trackbench.io.drawing import Mark, painted
 from trackbench.io.files import replacing, safe_name
-from trackbench.io.frames import Excerpt, Frames
+from trackbench.io.frames import Excerpt, Frames, ImageFiles, VideoFile
 from trackbench.messages import counted, progress_bars, silenced
 from trackbench.tracker import Box, checked_box
 
@@ -34,13 +34,13 @@ class Checked:
 
 def check_sequences(dataset: Dataset, names: list[str], pictures: Path) -> list[Checked]:
     """Decode every frame, and draw the first, middle and last box of each sequence."""
-    decoded: set[str] = set()
+    decoded: set[Path] = set()
     with progress_bars() as bars:
         names_in_turn = bars.track(names, description=dataset.name)
         return [_checked(dataset, name, pictures, decoded) for name in names_in_turn]
 
 
-def _checked(dataset: Dataset, name: str, pictures: Path, decoded: set[str]) -> Checked:
+def _checked(dataset: Dataset, name: str, pictures: Path, decoded: set[Path]) -> Checked:
     found, sequence = Checked(name), None
     with _collecting(found):
         sequence = dataset.load(name)
@@ -48,18 +48,14 @@ def _checked(dataset: Dataset, name: str, pictures: Path, decoded: set[str]) -> 
         if not sequence.has_frames:
             found.remarks.append("It has no frames, so it can be scored but not run.")
             return found
-        frames = sequence.frames
-        # A video's tracks share its frames, which are decoded for the first of them.
-        if not (isinstance(frames, Excerpt) and sequence.video in decoded):
-            decoded.add(sequence.video)
-            _check_frames(frames, found)
+        _check_frames(sequence.frames, found, decoded)
         _check_boxes(sequence, found)
         with silenced():
             found.picture = _draw(sequence, pictures / f"{safe_name(name)}.png")
         return found
     if isinstance(dataset, OwnFolder) and not _has_readable_frames(sequence):
         with _collecting(found):
-            _check_frames(dataset.frames_of(name), found)
+            _check_frames(dataset.frames_of(name), found, decoded)
     return found
 
 
@@ -87,8 +83,17 @@ def _summary(sequence: Sequence) -> str:
     return ", ".join(parts) + tags
 
 
-def _check_frames(frames: Frames, found: Checked) -> None:
+def _check_frames(frames: Frames, found: Checked, decoded: set[Path]) -> None:
+    """A video's tracks share its files, which are decoded for the first that needs them."""
     found.remarks += frames.remarks()
+    frames = frames.whole if isinstance(frames, Excerpt) else frames
+    if isinstance(frames, ImageFiles):
+        frames = ImageFiles([path for path in frames.paths if path not in decoded])
+        decoded.update(frames.paths)
+    elif isinstance(frames, VideoFile):
+        if frames.path in decoded:
+            return
+        decoded.add(frames.path)
     found.problems += frames.faults()
 
 

@@ -128,10 +128,11 @@ def _places(region: _Json, point: _Json, frames: Frames) -> Floats:
     That runs from 1 at the project's `frameRate`, which is 24 unless set, whatever the video's.
     """
     counted = np.arange(1.0, len(frames) + 1)
-    count, duration = region.get("framesCount"), region.get("duration")
+    count, duration = (float(region.get(key) or 0) for key in ("framesCount", "duration"))
+    seconds = float(point.get("time") or 0)
     is_video = isinstance(frames, VideoFile)
-    if point.get("time") and is_video and not (count and abs(count - len(frames)) <= 1):
-        rate = point["frame"] / point["time"]
+    if seconds and is_video and not (count and abs(count - len(frames)) <= 1):
+        rate = float(point["frame"]) / seconds
     elif count and abs(count - len(frames)) > 1:
         rate = count / duration if duration and is_video else count / len(frames) * frames.rate
     else:

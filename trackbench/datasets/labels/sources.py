@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from unicodedata import normalize
 
 from trackbench.datasets.labels.cvat import open_cvat
 from trackbench.datasets.labels.labelstudio import open_label_studio
@@ -47,7 +48,7 @@ def video_key(name: str) -> str:
     """What stays of a video's name when a tool has stored it."""
     path = Path(name.replace("\\", "/"))
     stem = path.stem if path.suffix.lower() in (*VIDEO_SUFFIXES, ".zip") else path.name
-    return re.sub(r"[^\w-]|_", "", stem.casefold())
+    return re.sub(r"[^\w-]|_", "", normalize("NFC", stem).casefold())
 
 
 def reader_for(name: str, clip: Clip, path: Path, readers: dict[str, Reader]) -> Reader:

@@ -1,6 +1,6 @@
 """A user's own table: a row for every frame, or rows that name their frames."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -75,7 +75,8 @@ def _read(table: Table, frames: Frames) -> Labels:
 
 def _targets(table: Table) -> dict[str, list[int]]:
     """An id that differs in every row numbers the rows, not the targets."""
-    groups = _groups(table.texts("track")) if table.has("track") else {}
+    ids = table.texts("track") if table.has("track") else []
+    groups = _groups([each.removesuffix(".0") for each in ids])
     return groups if 1 < len(groups) < len(table.rows) else {"1": list(range(len(table.rows)))}
 
 
@@ -89,7 +90,8 @@ def _track(table: Table, frames: Frames) -> Track:
     # That a tracker lost the target doesn't show that it left.
     is_tracked = table.header is not None and table.header.is_tracker_output
     absent = table.flags(("absent",) if is_tracked else ("absent", "lost"), ("present",))
-    tags = frozenset(filter(None, table.texts("class"))) if table.has("class") else frozenset()
+    classes = Counter(filter(None, table.texts("class") if table.has("class") else []))
+    tags = frozenset(name for name, _ in classes.most_common(1))
     return Track("", 0, boxes, absent, tags, polygons=polygons, is_whole_video=True)
 
 

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from trackbench.errors import DataError
 from trackbench.io.boxfiles import read_text
-from trackbench.io.cells import Line, answer_of, split_lines
+from trackbench.io.cells import Line, answer_of, is_value, is_yes_or_no, split_lines
 
-_NAME_COLUMNS = frozenset({"", "clip", "video", "sequence", "name", "file", "filename"})
+_NAME_COLUMNS = frozenset({"clip", "video", "sequence", "name", "file", "filename"})
 _TAG_COLUMNS = frozenset({"tag", "tags", "attribute", "attributes"})
 
 
@@ -21,30 +20,31 @@ def read_own_tags(path: Path) -> set[str]:
 
 def read_tag_table(path: Path) -> dict[str, set[str]]:
     """Each line is a clip and its tags; or a header names the tags, and the lines say yes or no."""
-    lines, header = _lines(path), []
+    lines, header, at = _lines(path), [], 0
     for index, line in enumerate(lines[:3]):
-        if line.cells[0].lower() in _NAME_COLUMNS and len(line.cells) > 1:
-            header, lines = line.cells, lines[index + 1 :]
+        named = [n for n, cell in enumerate(line.cells) if cell.lower() in _NAME_COLUMNS]
+        if named and len(line.cells) > 1:
+            header, lines, at = line.cells, lines[index + 1 :], named[0]
             break
     tags: dict[str, set[str]] = {}
     spellings: dict[str, str] = {}
     for line in lines:
-        name, *others = _split(line.cells[0].replace(":", ",")) or [""]
-        own = tags.setdefault(name, set())
-        for index, cell in enumerate([",".join(others), *line.cells[1:]]):
-            column = header[index] if 0 < index < len(header) else ""
-            for tag in _tags_in(path, line, column, cell):
-                own.add(spellings.setdefault(tag.casefold(), tag))
+        name, *found = _split(line.cell(at).replace(":", ",")) or [""]
+        for index in range(len(line.cells)):
+            found += _tags_in(path, line, header, index) if index != at else []
+        own = (spellings.setdefault(tag.casefold(), tag) for tag in found)
+        tags.setdefault(name, set()).update(own)
     return tags
 
 
-def _tags_in(path: Path, line: Line, column: str, cell: str) -> list[str]:
-    if column and column.lower() not in _TAG_COLUMNS:
-        try:
-            return [column] if answer_of(path, line.number, cell) > 0 else []
-        except DataError:  # a word, such as `night` under `light`
-            pass
-    return _split(cell)
+def _tags_in(path: Path, line: Line, header: list[str], index: int) -> list[str]:
+    """Beside a `tags` column, other words are a user's notes."""
+    column, cell = header[index] if index < len(header) else "tags", line.cells[index]
+    if column.lower() in _TAG_COLUMNS:
+        return _split(cell)
+    if is_value(cell) or is_yes_or_no(cell):
+        return [column] if column and answer_of(path, line.number, cell) == 1 else []
+    return [] if _TAG_COLUMNS & set(map(str.lower, header)) else _split(cell)
 
 
 def _split(cell: str) -> list[str]:

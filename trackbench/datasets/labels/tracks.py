@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -58,7 +59,7 @@ class Track:
             self.boxes,
             own_frames,
             origin=self.origin,
-            attributes=self.tags,
+            attributes=frozenset(normalize("NFC", tag.strip()) for tag in self.tags),
             absent=self.absent,
             polygons=self.polygons,
             read_mask=self.read_mask,
