@@ -19,6 +19,11 @@ _LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     **{character: f"\\{character}" for character in "&%$#_{}"},
+    "\N{NO-BREAK SPACE}": "~",
+    "\N{EN DASH}": "--",
+    "†": r"$\dagger$",
+    "‡": r"$\ddagger$",
+    "§": r"\S{}",
     # pdfLaTeX stops at these.
     "↑": r"$\uparrow$",
     "↓": r"$\downarrow$",
@@ -30,25 +35,37 @@ _LATEX = {
 
 
 def print_table(table: Table) -> None:
-    """A table too wide for the terminal goes on below, so that no cell is broken or cut."""
+    """Too wide for the terminal, it folds its headings and goes on below. No cell is cut."""
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     columns = [list(map(one_line, cells)) for cells in zip(table.header, *table.rows, strict=True)]
+    whole_width = sum(max(map(cell_len, cells)) + len(_GAP) for cells in columns) - len(_GAP)
+    is_folded = console.is_terminal and whole_width > console.width
+    if is_folded:
+        columns = [[*_folded(heading, cells), *cells] for heading, *cells in columns]
     padded = [_padded(cells, index < table.text_columns) for index, cells in enumerate(columns)]
     names = padded[: table.text_columns]
     blocks = [list(names)]
     for column in padded[table.text_columns :]:
         width = sum(cell_len(cells[0]) + len(_GAP) for cells in blocks[-1]) + cell_len(column[0])
-        if console.is_terminal and width > console.width and len(blocks[-1]) > len(names):
+        if is_folded and width > console.width and len(blocks[-1]) > len(names):
             blocks.append(list(names))
         blocks[-1].append(column)
 
     console.print(one_line(table.title), style="bold")
     for index, block in enumerate(blocks if table.rows else []):
-        header, *rows = (_GAP.join(cells) for cells in zip(*block, strict=True))
-        console.print("\n" * (index > 0) + header, style="bold")
-        console.print("-" * cell_len(header), *(row.rstrip() for row in rows), sep="\n")
+        lines = [_GAP.join(cells) for cells in zip(*block, strict=True)]
+        header, rows = lines[: 1 + is_folded], lines[1 + is_folded :]
+        console.print("\n" * (index > 0) + "\n".join(filter(str.strip, header)), style="bold")
+        console.print("-" * cell_len(header[-1]), *(row.rstrip() for row in rows), sep="\n")
     for note in table.notes:
         console.print(one_line(note))
+
+
+def _folded(heading: str, cells: list[str]) -> tuple[str, str]:
+    """In two lines, where that makes its column narrower."""
+    words, least = heading.split(" "), max(map(cell_len, cells), default=0)
+    folds = [(" ".join(words[:n]), " ".join(words[n:])) for n in range(len(words))]
+    return min(folds, key=lambda lines: max(least, *map(cell_len, lines)))
 
 
 def _padded(cells: list[str], is_text: bool) -> list[str]:

@@ -25,8 +25,8 @@ from trackbench.tracker import Box, Frame
 _PER_ROW = 5
 _FRAME_WIDTH, _GAP = 2.8, 0.02
 """In inches."""
-_SMALL = 0.07
-"""A target whose side is under this share of the frame's width gets a magnified inset."""
+_SMALL = 0.08
+"""A target whose length is under this share of the frame's width gets a magnified inset."""
 _INSET = 0.55
 """Its side, as a share of the frame's shorter one."""
 _CONTEXT = 3.0
@@ -61,6 +61,8 @@ def strip_figure(strips: list[Strip], styles: Styles, look: Look, zoom: bool | N
     drawn = {trace.tracker for strip in strips for trace in strip.traces}
     pens = {name: look.line(name, styles[name]) for name in styles if name in drawn}
     pens = dict(sorted(pens.items(), key=lambda pen: pen[0] not in look.highlighted))
+    for pen in pens.values() if look.width else ():
+        pen["linewidth"] *= 0.7  # a printed frame is small
     entries: list[tuple[Artist, str]] = [
         (Line2D([], [], **pen), look.label(name)) for name, pen in pens.items()
     ]
@@ -93,7 +95,8 @@ def write_video(strip: Strip, styles: Styles, look: Look, path: Path) -> None:
                 for trace in traces
             ]
             caption = f"#{sequence.first_number + index}  white: ground truth  {strip.run}"
-            append(painted(frame, marks, caption))
+            seconds = None if sequence.rate else sequence.frames.time_of(index)
+            append(painted(frame, marks, caption), seconds)
 
 
 def _outlined(width: float) -> list[AbstractPathEffect]:
@@ -101,7 +104,7 @@ def _outlined(width: float) -> list[AbstractPathEffect]:
 
 
 def _truth_pen() -> dict[str, Any]:
-    width = 0.8 * rcParams["lines.linewidth"]
+    width = 0.6 * rcParams["lines.linewidth"]
     return {"color": "white", "linewidth": width, "path_effects": _outlined(1.8 * width)}
 
 
@@ -115,7 +118,7 @@ def _panel(
     height, width = frame.shape[:2]
     _draw(axes, frame, boxes, (0, 0, width, height))
     axes.spines[:].set_visible(False)
-    is_small = math.sqrt(truth[2] * truth[3]) < _SMALL * width
+    is_small = truth[2:].max() < _SMALL * width
     if np.isfinite(truth).all() and (is_small if zoom is None else zoom):
         shorter = min(width, height)
         side = min(

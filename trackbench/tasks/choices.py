@@ -8,7 +8,7 @@ from trackbench.datasets.base import bare_name
 from trackbench.errors import UsageError
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.io.files import check_output
-from trackbench.results.selection import resolve_tracker
+from trackbench.results.selection import resolve_tracker, resolve_trackers
 from trackbench.tasks.score import Names, as_list
 
 Length = str | float | None
@@ -36,16 +36,16 @@ def trackers_of(evaluations: Iterable[Evaluation]) -> list[str]:
 
 
 def highlighted(spellings: Names, trackers: list[str]) -> frozenset[str]:
-    return frozenset(resolve_tracker(spelling, trackers) for spelling in as_list(spellings))
+    return frozenset(resolve_trackers(as_list(spellings), trackers))
 
 
 def renamed(
-    names: Mapping[str, str] | None, evaluations: list[Evaluation], trackers: list[str]
+    names: Mapping[str, str] | None, datasets: list[str], trackers: list[str]
 ) -> dict[str, str]:
     """By the stored name of each tracker or dataset, what to print for it."""
-    datasets = {bare_name(each.dataset.name): each.dataset.name for each in evaluations}
+    by_spelling = {bare_name(name): name for name in datasets}
     return {
-        datasets.get(bare_name(old)) or resolve_tracker(old, trackers): new
+        by_spelling.get(bare_name(old)) or resolve_tracker(old, trackers): new
         for old, new in (names or {}).items()
     }
 

@@ -59,7 +59,7 @@ class Appearance:
             inches(self.height),
             self.bands,
             highlighted(self.highlight, trackers),
-            renamed(self.rename, evaluations, trackers),
+            renamed(self.rename, [each.dataset.name for each in evaluations], trackers),
             self.title,
         )
 

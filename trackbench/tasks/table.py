@@ -1,0 +1,182 @@
+"""Making a paper's table from stored results and quoted ones."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+from trackbench.datasets.stress import StressedSet
+from trackbench.errors import TrackbenchError, UsageError
+from trackbench.evaluation.evaluation import Evaluation
+from trackbench.evaluation.finding import Query, find_evaluations
+from trackbench.io.files import write_text
+from trackbench.messages import note
+from trackbench.reporting.columns import (
+    Column,
+    check_measures,
+    entrants_of,
+    is_same,
+    quoted_columns,
+    scored_columns,
+    wanted,
+)
+from trackbench.reporting.leaderboard import Leaderboard
+from trackbench.reporting.quoted import Quote, read_quotes
+from trackbench.reporting.rows import as_json
+from trackbench.reporting.tables import printed_name
+from trackbench.reporting.typesetting import PaperTable
+from trackbench.results.run import Provenance
+from trackbench.results.selection import resolve_tracker
+from trackbench.results.store import Results
+from trackbench.tasks.arguments import checked
+from trackbench.tasks.choices import guard, highlighted, renamed, trackers_of
+from trackbench.tasks.score import Folder, Names, as_list
+
+Paths = str | Path | Iterable[str | Path]
+
+FORMS = {".tex": "latex", ".md": "markdown", ".csv": "csv", ".json": "json"}
+
+
+@checked
+def table(
+    datasets: Paths = (),
+    measures: Names = (),
+    *,
+    trackers: Names = (),
+    sequences: Names = (),
+    protocols: Names = (),
+    quote: Paths = (),
+    baseline: str | None = None,
+    highlight: Names = (),
+    rename: Mapping[str, str] | None = None,
+    percent: bool = False,
+    intervals: bool = False,
+    caption: str | None = None,
+    label: str | None = None,
+    output: Folder = None,
+    data: Folder = None,
+    results: Folder = None,
+) -> PaperTable:
+    """Trackers by benchmarks: see `.latex`, `.markdown`, `.csv` and `.frame`.
+
+    `output` ends in .tex, .md, .csv or .json.
+    """
+    if output and Path(output).suffix.lower() not in FORMS:
+        raise UsageError(f"{output} must end in one of {', '.join(FORMS)}.")
+    if label is not None and not re.fullmatch(r"[\w:./+-]+", label, re.ASCII):
+        raise UsageError(f"{label!r} cannot be a LaTeX label. Use letters, digits and : . - _")
+    files, chosen = [Path(each) for each in _listed(quote)], as_list(trackers)
+    chosen += [baseline] if baseline and chosen else []
+    query = Query((*_listed(datasets),), (*chosen,), (*as_list(sequences),), None, data, results)
+    quotes = [each for path in files for each in read_quotes(path)]
+    order, only_quoted = _datasets(query, quotes)
+    stored = [given for given, name in order.items() if name not in only_quoted]
+    if order and not stored:
+        raise UsageError("Name at least one dataset that has stored results.")
+    found = _evaluations(replace(query, datasets=(*stored,)), as_list(protocols))
+    everyone = [*trackers_of(found), *(each.tracker for each in quotes)]
+    names = renamed(rename, [*(each.dataset.name for each in found), *only_quoted], everyone)
+
+    spellings, columns = as_list(measures), []
+    for group in _used(found, spellings, every_protocol=bool(protocols)):
+        columns += scored_columns(group, spellings, names)
+    for name, heading in only_quoted.items():
+        columns += quoted_columns(name, names.get(name, heading), quotes, spellings)
+    check_measures(spellings, columns, found)
+    columns = _in_order(columns, list(order.values()))
+    evaluations = list(dict.fromkeys(each.evaluation for each in columns if each.evaluation))
+    _remark_on(evaluations)
+    made = Leaderboard(
+        columns,
+        entrants_of(trackers_of(evaluations), quotes, columns),
+        names,
+        highlighted(highlight, everyone),
+        resolve_tracker(baseline, trackers_of(evaluations)) if baseline else None,
+        percent,
+        intervals,
+    ).table(caption, label)
+    if output:
+        guard([Path(output)], found, *files)
+        write_text(Path(output), text_of(made, FORMS[Path(output).suffix.lower()]))
+    return made
+
+
+def text_of(made: PaperTable, form: str) -> str:
+    return as_json(made.records) if form == "json" else str(getattr(made, form))
+
+
+def _listed(paths: Paths) -> list[str | Path]:
+    return list(dict.fromkeys([paths] if isinstance(paths, str | Path) else paths))
+
+
+def _datasets(query: Query, quotes: list[Quote]) -> tuple[dict[str | Path, str], dict[str, str]]:
+    """The name of each dataset asked for; and the headings of those that only quotes can fill."""
+    names, only_quoted = {}, {}
+    for given in query.datasets:
+        quoted = any(is_same(f.dataset, str(given)) for each in quotes for f in each.figures)
+        try:
+            place = Results(query.results).dataset(given, query.data)
+        except UsageError:
+            if not quoted:
+                raise
+            names[given] = only_quoted[str(given)] = str(given)  # we have no reader for it
+            continue
+        names[given] = place.dataset.name
+        if quoted and (place.dataset.rules.withheld or not place.trackers()):
+            only_quoted[place.dataset.name] = printed_name(place.dataset, {})
+    return names, only_quoted
+
+
+def _evaluations(query: Query, protocols: list[str]) -> list[Evaluation]:
+    """With each dataset's together. Stressed sets count only when they are named."""
+    queries = [replace(query, protocol=each) for each in dict.fromkeys(protocols)] or [query]
+    found = [evaluation for each in queries for evaluation in find_evaluations(each)]
+    if not query.datasets:
+        found = [each for each in found if not isinstance(each.dataset, StressedSet)] or found
+    order = [each.dataset.name for each in found]
+    return sorted(found, key=lambda each: order.index(each.dataset.name))
+
+
+def _used(
+    found: list[Evaluation], measures: list[str], *, every_protocol: bool
+) -> list[list[Evaluation]]:
+    """For each dataset. Unless protocols were named, the one that has most of the measures."""
+    used = []
+    for name, members in groupby(found, key=lambda each: each.dataset.name):
+        mine = list(members)
+        if not every_protocol and len(mine) > 1:
+            counts = [len(wanted(measures, name, each.all_measures.values())) for each in mine]
+            first = mine.pop(counts.index(max(counts)))
+            rest = ", ".join(each.protocol.name for each in mine)
+            note(f"{name} is shown under {first.protocol.name}. --protocol also offers {rest}.")
+            mine = [first]
+        used.append(mine)
+    return used
+
+
+def _in_order(columns: list[Column], datasets: list[str]) -> list[Column]:
+    for name in datasets:
+        if not any(column.dataset == name for column in columns):
+            raise TrackbenchError(f"{name} has no results for these trackers and measures.")
+    return sorted(columns, key=lambda column: [column.dataset != name for name in datasets])
+
+
+def _remark_on(evaluations: list[Evaluation]) -> None:
+    first: dict[str, tuple[Evaluation, Provenance]] = {}
+    for evaluation in evaluations:
+        for remark in evaluation.notes:
+            note(f"{evaluation.dataset.name}: {remark}")
+        for tracker in evaluation.trackers:
+            other, made = first.setdefault(tracker.name, (evaluation, tracker.provenance))
+            if _differ(made, tracker.provenance):
+                where = f"{other.dataset.name} and on {evaluation.dataset.name}"
+                note(f"{tracker.name} ran with different options, code or weights on {where}.")
+
+
+def _differ(a: Provenance, b: Provenance) -> bool:
+    """A file that only one of them read is no change: other data may take another path."""
+    if a.imported_from or b.imported_from:
+        return False
+    changed = any(b.dependencies.get(path, was) != was for path, was in a.dependencies.items())
+    return changed or (a.options, a.code, a.definition) != (b.options, b.code, b.definition)
