@@ -7,6 +7,7 @@ import socket
 import tarfile
 import threading
 import zipfile
+import zlib
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -25,9 +26,38 @@ class Handler(SimpleHTTPRequestHandler):
     def log_error(self, *arguments):
         pass
 
-    def copyfile(self, source, target):
-        content = source.read()
-        target.write(content[: len(content) // 2] if self.path in self.server.cut_off else content)
+    def do_GET(self):
+        server, path = self.server, self.path.partition("?")[0]
+        if script := server.scripts.get(path):
+            answer = script.pop(0)
+            return answer and self.answer(*answer)  # None hangs up
+        file = Path(self.translate_path(path))
+        if not file.is_file():
+            return self.answer(404)
+        content = file.read_bytes()
+        headers, start = {"ETag": f'"{zlib.crc32(content)}"'}, 0
+        if server.resumes and self.headers["If-Range"] == headers["ETag"]:
+            start = int(self.headers["Range"].removeprefix("bytes=").removesuffix("-"))
+            headers["Content-Range"] = f"bytes {start}-{len(content) - 1}/{len(content)}"
+        end = min(server.cut_at.get(path, len(content)), start + server.most_bytes)
+        self.answer(206 if start else 200, headers, content[start:], max(end - start, 0))
+
+    def answer(self, status, headers=(), body=b"", most=None):
+        self.send_response(status)
+        for key, value in {"Content-Length": len(body), **dict(headers)}.items():
+            self.send_header(key, value)
+        self.end_headers()
+        self.server.sent += len(body[:most])
+        self.wfile.write(body[:most])
+
+
+@pytest.fixture(autouse=True)
+def waits(monkeypatch):
+    """The seconds that the downloader would have slept."""
+    seconds = []
+    monkeypatch.setattr("trackbench.fetching.web.sleep", seconds.append)
+    monkeypatch.setattr("trackbench.fetching.web._have_delivered", set())
+    return seconds
 
 
 @pytest.fixture
@@ -36,7 +66,8 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     Path("served").mkdir()
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory="served")) as running:
-        running.requested, running.cut_off = [], set()
+        running.requested, running.scripts, running.cut_at = [], {}, {}
+        running.resumes, running.most_bytes, running.sent = True, 2**30, 0
         running.url = f"http://127.0.0.1:{running.server_port}"
         monkeypatch.setenv("TRACKBENCH_MIRRORS", running.url)
         threading.Thread(target=running.serve_forever, args=(0.01,)).start()
@@ -80,14 +111,75 @@ def test_a_users_partial_folder_is_run_as_it_is(otb, server):
     assert server.requested == []
 
 
-def test_a_download_that_broke_off_leaves_nothing_and_is_finished_later(otb, server):
-    fetch = ["fetch", "otb100", "--sequence", "Man", "--sequence", "Football1"]
-    server.cut_off.add("/Football1.zip")
-    assert "broke off" in cli(*fetch, status=1).stderr
+BOTH = ["fetch", "otb100", "--sequence", "Man", "--sequence", "Football1"]
+
+
+def served_bytes():
+    return sum(path.stat().st_size for path in Path("served").glob("*.zip"))
+
+
+def test_a_download_that_broke_off_goes_on_from_its_last_byte(otb, server):
+    server.cut_at["/Football1.zip"] = 50_000
+    message = cli(*BOTH, status=1).stderr
+    assert "broke off" in message and "run the same command again" in message
     assert [path.name for path in Path("datasets/otb100").glob("[!.]*")] == ["Man"]
-    server.cut_off.clear()
-    cli(*fetch)
-    assert names() == ["Football1", "Man"] and server.requested.count("/Man.zip") == 1
+    server.cut_at.clear()
+    cli(*BOTH)
+    assert names() == ["Football1", "Man"] and server.sent == served_bytes()
+    assert not Path("datasets/otb100/.downloads").exists()
+
+
+def test_a_connection_that_keeps_breaking_still_gives_the_file(otb, server):
+    server.most_bytes = 60_000
+    cli(*BOTH)
+    assert len(server.requested) > 6 and server.sent == served_bytes()
+
+
+@pytest.mark.parametrize("cause", ["no ranges", "another file"])
+def test_a_cut_file_that_cannot_be_resumed_starts_again(otb, server, cause):
+    server.cut_at["/Man.zip"] = 50_000
+    cli(*BOTH, status=1)
+    server.cut_at.clear()
+    if cause == "no ranges":
+        server.resumes = False
+    else:
+        shutil.move(shutil.make_archive("Man", "tar", otb, "Man"), "served/Man.zip")
+    cli(*BOTH)
+    assert names() == ["Football1", "Man"]
+
+
+def test_a_server_that_throttles_is_waited_for(otb, server, waits):
+    server.scripts["/Football1.zip"] = [(429, {"Retry-After": "70"}), (503,), *[None] * 4]
+    assert "Trying again in 70 s" in cli(*BOTH).stderr
+    assert names() == ["Football1", "Man"] and waits == [70, 2, 4, 8, 16, 32]
+
+
+@pytest.mark.parametrize(
+    ("answer", "requests"), [((429, {"Retry-After": "7200"}), 1), ((503,), 6), ((500,), 6)]
+)
+def test_a_server_that_stays_down_is_given_up(otb, server, waits, answer, requests):
+    server.scripts["/Man.zip"] = [answer] * 20
+    assert "run the same command again" in cli(*BOTH, status=1).stderr
+    assert server.requested == ["/Man.zip"] * requests and sum(waits) <= 30
+
+
+@pytest.mark.parametrize("files", [["all videos.tar.gz"], ["zips/Bolt.zip", "zips/Man.zip"]])
+def test_a_hugging_face_repository_is_listed(otb, server, files):
+    wanted = Path("served/datasets/someone/otb/resolve/main", files[-1])
+    wanted.parent.mkdir(parents=True)
+    shutil.move(
+        shutil.make_archive("Man", "gztar" if len(files) == 1 else "zip", otb, "Man"), wanted
+    )
+    listing = "/api/datasets/someone/otb/tree/main"
+    pages = [["README.md", *files[:-1]], files[-1:]]
+    links = [{"Link": f'<{server.url}{listing}?cursor=2>; rel="next"'}, {}]
+    server.scripts[listing] = [
+        (200, link, json.dumps([{"type": "file", "path": p, "size": 3e6} for p in page]).encode())
+        for link, page in zip(links, pages, strict=True)
+    ]
+    source = f"{server.url}/datasets/someone/otb"
+    assert ", 3 MB." in cli("fetch", "otb100", "--sequence", "Man", "--from", source).stderr
+    assert names() == ["Man"] and len(server.requested) == 3
 
 
 def test_mirrors_are_tried_in_order_and_wrong_ones_are_refused(

@@ -1,20 +1,21 @@
-"""Downloading one file, with a progress bar."""
+"""Downloading one file, and going on with one that was cut."""
 
-import shutil
+import re
+from http import HTTPStatus
 from pathlib import Path
 
-from rich.progress import DownloadColumn, Progress
+import urllib3
+from requests import Response
+from rich.progress import DownloadColumn
 
 from trackbench.errors import TrackbenchError
+from trackbench.fetching.web import requested
 from trackbench.io import limits
 from trackbench.io.archives import unpack
+from trackbench.io.files import digest
 from trackbench.messages import progress_bars
 
-_TIMEOUT_SECONDS = 30
-
-
-class UnreachableError(TrackbenchError):
-    """The server does not answer, so its other files are not worth trying."""
+_FRUITLESS_TRIES = 3
 
 
 def is_url(source: str) -> bool:
@@ -22,59 +23,91 @@ def is_url(source: str) -> bool:
 
 
 def download(url: str, path: Path) -> None:
-    """`path` appears only once the whole file has arrived."""
-    import pooch
-    import requests
-
-    pooch.get_logger().setLevel("WARNING")
-    with progress_bars(DownloadColumn()) as bars:
-        meter = _Meter(bars, url)
-        downloader = pooch.HTTPDownloader(meter, chunk_size=1 << 16, timeout=_TIMEOUT_SECONDS)
-        try:
-            path.unlink(missing_ok=True)
-            pooch.retrieve(url, None, fname=path.name, path=path.parent, downloader=downloader)
-        except requests.HTTPError as error:
-            raise TrackbenchError(
-                f"{url} answers {str(error).partition(' for url')[0]}."
-            ) from error
-        except requests.RequestException as error:
-            if meter.received:
-                raise TrackbenchError(f"The download of {url} broke off.") from error
-            raise UnreachableError(f"{url} does not answer ({type(error).__name__}).") from error
+    """What has arrived stays in `path`, and a later call asks only for the rest."""
+    furthest, fruitless = _size(path), 0
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        while not _continue(url, path):
+            fruitless = 0 if _size(path) > furthest else fruitless + 1
+            furthest = max(furthest, _size(path))
+            if fruitless == _FRUITLESS_TRIES:
+                raise TrackbenchError(f"The download of {url} broke off.")
+    except OSError as error:
+        raise TrackbenchError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
-def unpack_from(source: str, folder: Path) -> None:
-    """Unpack an archive, given by its address or path, into a folder."""
+def unpack_from(source: str, folder: Path, downloads: Path) -> None:
+    """Unpack an archive, given by its address or path. One that is cut waits in `downloads`."""
     if not is_url(source):
         unpack(Path(source), folder)
         return
-    downloads = folder.with_name(f"{folder.name}.download")
+    archive = downloads / digest(source.encode())
+    download(source, archive)
     try:
-        download(source, downloads / "archive")
-        unpack(downloads / "archive", folder, name=source)
-    finally:
-        shutil.rmtree(downloads, ignore_errors=True)
+        unpack(archive, folder, name=source)
+    except TrackbenchError:
+        _discard(archive)
+        raise
+    _discard(archive)
 
 
-class _Meter:
-    """The progress bar that pooch expects. It also stops a download that passes the limit."""
+def _continue(url: str, path: Path) -> bool:
+    """Whether one more request made the file whole."""
+    have, version = _size(path), _version_file(path)
+    headers = {"Accept-Encoding": "identity"}
+    if have and version.is_file():
+        headers["Range"] = f"bytes={have}-"
+        if validator := version.read_text("latin-1"):
+            headers["If-Range"] = validator  # a file that has changed comes whole
+    past_end = HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE
+    with requested(url, headers, also=past_end) as response:
+        sent = response.headers.get("Content-Range", "")
+        if response.status_code == past_end and sent == f"bytes */{have}":
+            return True
+        if response.status_code not in (past_end, HTTPStatus.PARTIAL_CONTENT):
+            _start_afresh(path, response)
+            return _append(response, url, path)
+        if not (part := re.fullmatch(rf"bytes {have}-\d+/(\d+|\*)", sent)):
+            _discard(path)
+            return False
+        return _append(response, url, path) and part[1] in ("*", str(_size(path)))
 
-    def __init__(self, bars: Progress, url: str) -> None:
-        self.total = 0
-        self.received = 0
-        self._url = url
-        self._bars = bars
-        self._task = bars.add_task(url.rpartition("/")[2][-30:], total=None)
 
-    def update(self, size: int) -> None:
-        self.received += size
-        if max(self.received, self.total) > limits.ARCHIVE_BYTES:
-            limit = limits.ARCHIVE_BYTES / 2**30
-            raise TrackbenchError(f"{self._url} is over the limit of {limit:g} GB.")
-        self._bars.update(self._task, completed=self.received, total=self.total or None)
+def _start_afresh(path: Path, response: Response) -> None:
+    _discard(path)
+    if "Content-Encoding" not in response.headers:  # else our bytes are not those that it counts
+        tag = response.headers.get("ETag", "")
+        is_strong = tag.startswith('"')
+        validator = tag if is_strong else response.headers.get("Last-Modified", "")
+        _version_file(path).write_text(validator, "latin-1")
 
-    def reset(self) -> None:
-        self.received = 0
 
-    def close(self) -> None:
-        """The caller owns the bars."""
+def _append(response: Response, url: str, path: Path) -> bool:
+    size = _size(path)
+    total = size + (response.raw.length_remaining or 0)
+    with progress_bars(DownloadColumn()) as bars, path.open("ab") as file:
+        task = bars.add_task(url.rpartition("/")[2][-30:], total=total or None)
+        while max(size, total) <= limits.ARCHIVE_BYTES:
+            try:
+                block = response.raw.read1(1 << 16, decode_content=True)
+            except urllib3.exceptions.HTTPError:
+                return False
+            if not block:
+                return size >= total or "Content-Encoding" in response.headers
+            size += file.write(block)
+            bars.update(task, completed=size)
+    _discard(path)
+    raise TrackbenchError(f"{url} is over the limit of {limits.ARCHIVE_BYTES / 2**30:g} GB.")
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.is_file() else 0
+
+
+def _version_file(path: Path) -> Path:
+    return path.with_name(f"{path.name}.version")
+
+
+def _discard(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    _version_file(path).unlink(missing_ok=True)

@@ -5,15 +5,17 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 from trackbench.datasets import Dataset, open_dataset
 from trackbench.datasets.otb import Otb
 from trackbench.datasets.vot import Vot
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.fetching.download import is_url
+from trackbench.fetching.hub import listed_archives
 from trackbench.fetching.otb import OtbSupplier
 from trackbench.fetching.receiving import receive
-from trackbench.fetching.supplier import Delivery, Supplier
+from trackbench.fetching.supplier import Delivery, Supplier, size_in_words
 from trackbench.fetching.vot import VotSupplier
 from trackbench.io.archives import archive_stem, is_archive
 from trackbench.io.files import list_folder, write_text
@@ -27,9 +29,11 @@ _MARKER = ".trackbench-fetched"
 def fetch_if_needed(dataset: Dataset, spellings: list[str]) -> Dataset:
     """Complete a folder that is new or that trackbench fetched. Leave a user's own as it is."""
     supplier = _supplier_for(dataset)
-    if supplier is None:
+    if supplier is None or dataset.data_root.is_file():
         return dataset
     is_new = not list_folder(dataset.folder)
+    if is_new and len(dataset):  # the data root is a toolkit's folder
+        return dataset
     if is_new and any(dataset.data_root.glob(f"*/{supplier.landmark}")):
         raise UsageError(
             f"{dataset.data_root} holds sequences itself. --data is the folder above the "
@@ -50,6 +54,8 @@ def fetch(dataset: Dataset, spellings: list[str], sources: tuple[str, ...] = ())
     supplier = _supplier_for(dataset)
     if supplier is None:
         raise TrackbenchError(f"trackbench cannot download {dataset.name}. {dataset.how_to_get()}")
+    if dataset.data_root.is_file():
+        raise UsageError(f"--data {dataset.data_root} is a file. A download needs a folder.")
     for source in sources:
         if not is_url(source) and not Path(source).exists():
             raise UsageError(f"--from {source} is neither an http(s) address nor a file or folder.")
@@ -131,21 +137,27 @@ def _fetch_from(supplier: Supplier, wanted: list[str] | None, named: tuple[str, 
 
 
 def _deliveries(supplier: Supplier, source: str, missing: list[str] | None) -> Iterator[Delivery]:
+    archives: dict[str, int] | None = {source: 0}
     if is_url(source) and not is_archive(source.partition("?")[0]):
+        archives = listed_archives(source)
+    elif Path(source).is_dir():
+        archives = {str(path): 0 for path in list_folder(Path(source)) if is_archive(path.name)}
+    if archives is None:
         yield from supplier.deliveries(source, missing)
         return
-    archives = [source]
-    if Path(source).is_dir():
-        paths = [path for path in list_folder(Path(source)) if is_archive(path.name)]
-        by_stem = {archive_stem(path.name): path for path in paths}
-        needed = dict.fromkeys(map(supplier.folder_of, missing or []))
-        if needed and needed.keys() <= by_stem.keys():
-            paths = [by_stem[folder] for folder in needed]
-        archives = list(map(str, paths))
-    for archive in archives:
-        note(f"{'Fetching' if is_url(archive) else 'Unpacking'} {archive}.")
-        # An archive that has no folder inside is named after its sequence.
-        yield Delivery(None, {archive: archive_stem(Path(archive.partition("?")[0]).name)})
+    stems = {each: archive_stem(Path(unquote(each.partition("?")[0])).name) for each in archives}
+    needed = set(map(supplier.folder_of, missing or []))
+    unwanted = supplier.known_folders() - needed
+    # Those that are named after a missing sequence come first, and may be enough.
+    for archive in sorted(archives, key=lambda each: stems[each] not in needed):
+        if stems[archive] in needed or not (
+            (stems[archive] in unwanted and len(archives) > 1)
+            or (missing and _missing(supplier, missing) == [])
+        ):
+            size = f", {size_in_words(archives[archive])}" * bool(archives[archive])
+            note(f"{'Fetching' if is_url(archive) else 'Unpacking'} {archive}{size}.")
+            # An archive that has no folder inside is named after its sequence.
+            yield Delivery(None, {archive: stems[archive]})
 
 
 def _what_to_do(supplier: Supplier, missing: list[str] | None, problems: list[str]) -> str:
@@ -155,6 +167,7 @@ def _what_to_do(supplier: Supplier, missing: list[str] | None, problems: list[st
         [
             f"Could not fetch {listed(missing) if missing else 'all'} of {dataset.name}.",
             *(f"  {problem}" for problem in problems),
+            "What arrived is kept: run the same command again, and it goes on from there.",
             "If you have its archives, or know a mirror:",
             f"  trackbench fetch {dataset.name} --data {dataset.data_root} --from PATH_OR_URL",
             f"Or put each sequence in {dataset.folder}/{supplier.layout}.",

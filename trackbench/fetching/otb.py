@@ -10,7 +10,7 @@ from trackbench.fetching.supplier import Delivery, Supplier, size_in_words
 from trackbench.messages import counted, note
 
 _OFFICIAL = "http://cvlab.hanyang.ac.kr/tracker_benchmark/seq"
-_THIRD_PARTY = "https://huggingface.co/datasets/xche32/OTB2015/resolve/main"
+_THIRD_PARTY = "https://huggingface.co/datasets/xche32/OTB2015"
 _BYTES_A_FRAME = 2.7e9 / 59_040
 
 
@@ -23,7 +23,6 @@ class OtbSupplier(Supplier):
             _OFFICIAL,
             f"https://web.archive.org/web/20230321033248id_/{_OFFICIAL}",
             _THIRD_PARTY,
-            f"{_THIRD_PARTY}/OTB2015.zip",
         ]
 
     def known_names(self, spellings: list[str]) -> list[str]:
@@ -50,6 +49,9 @@ class OtbSupplier(Supplier):
     def check(self, sequence: Sequence) -> None:
         if sequence.truth_digest() != targets()[sequence.name].digest:
             raise TrackbenchError(f"{sequence.name}'s ground truth is not the benchmark's.")
+
+    def known_folders(self) -> set[str]:
+        return {target.folder for target in targets().values()}
 
     def folder_of(self, name: str) -> str:
         return targets()[name].folder

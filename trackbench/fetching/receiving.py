@@ -1,15 +1,18 @@
 """Unpacking a delivery out of sight, checking it, and only then moving it into place."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from trackbench.datasets import Dataset, open_dataset
 from trackbench.errors import TrackbenchError
-from trackbench.fetching.download import UnreachableError, unpack_from
+from trackbench.fetching.download import unpack_from
 from trackbench.fetching.supplier import Delivery, Supplier
+from trackbench.fetching.web import UnreachableError
 from trackbench.messages import note
 
 _STAGING = ".incoming"
+_DOWNLOADS = ".downloads"
 
 
 def receive(supplier: Supplier, delivery: Delivery, missing: list[str] | None) -> list[str]:
@@ -19,7 +22,7 @@ def receive(supplier: Supplier, delivery: Delivery, missing: list[str] | None) -
     shutil.rmtree(staging, ignore_errors=True)
     try:
         for archive, subfolder in delivery.archives.items():
-            unpack_from(archive, staging / "unpacked" / subfolder)
+            unpack_from(archive, staging / "unpacked" / subfolder, dataset.folder / _DOWNLOADS)
         staged = open_dataset(dataset.name, staging)
         staged.folder.mkdir()
         boxed = {path.parent for path in (staging / "unpacked").rglob("groundtruth*.txt")}
@@ -37,6 +40,8 @@ def receive(supplier: Supplier, delivery: Delivery, missing: list[str] | None) -
         return [str(error)]
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+        with suppress(OSError):  # it stays while it holds a download that was cut
+            (dataset.folder / _DOWNLOADS).rmdir()
 
 
 def _install(supplier: Supplier, staged: Dataset, names: list[str]) -> list[str]:

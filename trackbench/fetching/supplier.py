@@ -43,6 +43,10 @@ class Supplier(ABC):
     def check(self, sequence: Sequence) -> None:
         """Refuse a sequence whose ground truth is not the benchmark's."""
 
+    def known_folders(self) -> set[str]:
+        """Of the whole benchmark's sequences, where they are known without asking a source."""
+        return set()
+
     def folder_of(self, name: str) -> str:
         return name
 

@@ -18,6 +18,13 @@ from trackbench.io.files import safe_name
 from trackbench.messages import counted, listed, note
 
 _HOST = "https://data.votchallenge.net"
+_FOLDERS = {
+    "vot2020": "vot2020/shortterm",
+    "vot2021": "vot2021/shortterm",
+    "vot2022": "vot2022/sts",
+    "votlt2018": "vot2018/longterm",
+    "vot_tir": "vot2016/tir",
+}
 _CENTRE_TOLERANCE = 2.0
 
 
@@ -38,6 +45,8 @@ class VotSupplier(Supplier):
 
     def addresses(self) -> list[str]:
         name = self.dataset.name
+        if name in _FOLDERS:
+            return [f"{_HOST}/{_FOLDERS[name]}/description.json"]
         if name >= "vot2016":
             return [f"{_HOST}/{name}/main/description.json"]
         return [f"{_HOST}/{name}/dataset/description.json", f"{_HOST}/{name}/{name}.zip"]
@@ -81,7 +90,8 @@ def _read_description(url: str) -> dict[str, _Entry]:
         try:
             entries = {}
             for sequence in json.loads(Path(scratch, "description.json").read_bytes())["sequences"]:
-                parts = sequence["annotations"], sequence["channels"]["color"]
+                channels = sequence["channels"]
+                parts = sequence["annotations"], channels.get("color") or channels["ir"]
                 annotations, frames = (urljoin(url, part["url"]) for part in parts)
                 name = sequence["name"]
                 if safe_name(name) != name or not (is_url(annotations) and is_url(frames)):
