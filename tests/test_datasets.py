@@ -1,10 +1,12 @@
 import csv
-import shutil
+import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 from fakes import find_square
-from scenes import square_boxes, write_boxes, write_frames, write_scenes, write_video
+from scenes import square_boxes, write_boxes, write_frames
 
 from trackbench import TrackbenchError, UsageError, load_dataset
 
@@ -92,7 +94,7 @@ def test_a_rotated_region_becomes_an_upright_box_of_its_area(tmp_path):
 
 
 def test_real_got10k_uav123_and_prost(real_data, annotations):
-    root = real_data("got10k", "uav123_10fps")
+    root = real_data("got10k", "uav123_10fps/anno", "uav123_10fps/data_seq/UAV123_10fps/wakeboard7")
     football = load_dataset("got10k", root)["football"]
     assert (len(football.frames), football.frame_size) == (271, (1280, 720))
     wakeboard = load_dataset("uav123_10fps", root)["wakeboard7"]
@@ -136,33 +138,174 @@ def test_lasot_is_the_test_split_and_marks_absent_frames(tmp_path):
     assert_frames_show_their_boxes(lasot["airplane-1"])
 
 
-def test_an_own_folder_may_mix_layouts(tmp_path):
-    boxes = square_boxes(6)
-    write_frames(tmp_path / "in img/img", boxes)
-    write_boxes(tmp_path / "in img/GT.CSV", boxes)
-    (tmp_path / "in img/README.txt").write_text("Filmed in March")
-    write_video(tmp_path / "beside.AVI", boxes)
-    write_boxes(tmp_path / "beside.txt", boxes)
-    write_boxes(tmp_path / "nested/boxes.txt", boxes)
-    write_video(tmp_path / "nested/clip.avi", boxes)
-    dataset = load_dataset(tmp_path)
-    assert dataset.names == ["beside", "in img", "nested"]
-    for sequence in (
-        *dataset,
-        *load_dataset(tmp_path / "in img"),
-        *load_dataset(tmp_path / "nested"),
-    ):
-        assert_frames_show_their_boxes(sequence)
+@pytest.mark.parametrize(
+    ("name", "sequences", "frames", "absent", "attribute", "marked"),
+    [
+        ("dtb70", 70, 15_777, 0, "FCM", 41),
+        ("tc128", 129, 55_346, 0, "OPR", 73),
+        ("uav123", 123, 112_578, 2_683, "SV", 109),
+        ("lasot", 280, 685_360, 18_346, "SV", 273),
+        ("tnl2k", 700, 516_038, 65_253, "AS", 100),
+        ("votlt2018", 1, 3_143, 839, "occlusion", 0),
+    ],
+)
+def test_real_annotations(annotations, name, sequences, frames, absent, attribute, marked):
+    every = list(load_dataset(name, annotations))
+    assert (len(every), sum(map(len, every))) == (sequences, frames)
+    assert sum(each.absent.sum() for each in every if each.absent is not None) == absent
+    assert sum(attribute in each.attributes for each in every) == marked
 
 
-def test_a_count_that_does_not_fit_names_the_sequence(tmp_path):
-    write_scenes(tmp_path, {"walk": 6})
-    (tmp_path / "walk/0006.png").unlink()
-    write_video(tmp_path / "run.avi", square_boxes(7))
-    write_boxes(tmp_path / "run.txt", square_boxes(6))
-    for name, frames in (("walk", 5), ("run", 7)):
-        with pytest.raises(TrackbenchError, match=f"{name} has {frames} frames but 6 rows"):
-            load_dataset(tmp_path)[name].read_frame(0)
+@pytest.mark.parametrize("name", ["lasot", "dtb70", "tc128", "tnl2k"])
+def test_the_attribute_tables_are_the_toolkits(annotations, name):
+    dataset = load_dataset(name, annotations)
+    files = list(annotations.glob(f"{name}_toolkit/anno*/att/*.txt"))
+    assert len(files) == len(dataset)
+    for path in files:
+        flags = zip(dataset.attribute_names, re.findall(r"\d", path.read_text()), strict=False)
+        known = dataset.attributes_in(Path(), path.stem.removesuffix("_attribute"))
+        assert known == {key for key, flag in flags if flag == "1"}
+
+
+def test_real_masks_anchors_and_thermal_frames(real_data):
+    root = real_data("vot2022/wheel", "vot_tir/birds", "dtb70/Gull1")
+    vot = load_dataset("vot2022", root)
+    wheel = vot["wheel"]
+    assert (vot.rules.eao_lengths, wheel.rate, wheel.counts_pixels) == ((115, 754), 30, True)
+    assert wheel.anchors[[0, 1, 50, 100]].tolist() == [1, 0, 1, -1]
+    assert wheel.read_mask(0).pixels.shape == (108, 10)
+    assert wheel.boxes[0].tolist() == [411, 384, 10, 108]
+    birds, gull = load_dataset("vot_tir", root)["birds"], load_dataset("dtb70", root)["Gull1"]
+    assert "dynamics_change" in birds.frame_attributes and len(birds.frames) == 270
+    assert (len(gull.frames), gull.boxes[0].tolist()) == (120, [164, 639, 77, 55])
+
+
+def test_a_masks_box_is_around_its_pixels_and_an_empty_mask_is_absent(tmp_path):
+    path = tmp_path / "vot2020/kite/groundtruth.txt"
+    path.parent.mkdir(parents=True)
+    path.write_text("m10,20,4,3,5,2,2,1\r\nm0,0,0,0,0\nm1,1,3,2,2,2\n4,5,2,3\n\n")
+    kite = load_dataset("vot2020", tmp_path)["kite"]
+    assert kite.read_mask(0).pixels.tolist() == [[0, 0, 0, 0], [0, 1, 1, 0], [0, 1, 0, 0]]
+    np.testing.assert_equal(kite.boxes, [[11, 21, 2, 2], [np.nan] * 4, [1, 1, 3, 2], [4, 5, 2, 3]])
+    assert kite.absent.tolist() == [False, True, False, False]
+    for bad in ("m0,0,2,2,1,9", "m0,0,2", "m0,0,99999,99999,1", "m0,0,2,2,x"):
+        path.write_text(f"m0,0,1,1,0,1\n{bad}")
+        with pytest.raises(TrackbenchError, match="line 2: this is no mask"):
+            load_dataset("vot2020", tmp_path)["kite"]
+
+
+@pytest.mark.parametrize(
+    ("name", "sequence", "file", "frames", "first", "origin"),
+    [
+        ("tc128", "David", "Temple-color-128/David/David_gt.txt", "img", 300, 1),
+        ("tnl2k", "a b", "TNL2K/TNL2K_test_subset/a b/groundtruth.txt", "imgs", 1, 0),
+        ("uav20l", "car1", "uav123/anno/UAV20L/car1.txt", "../../data_seq/UAV123/car1", 1, 1),
+        ("nfs", "bee", "nfs/anno/nfs_bee.txt", "../sequences/bee", 1, 0),
+        ("lasot_ext", "atv-1", "LaSOT_extension_subset/atv/atv-1/groundtruth.txt", "img", 1, 1),
+    ],
+)
+def test_layouts_of_downloads(tmp_path, name, sequence, file, frames, first, origin):
+    boxes = square_boxes(12)
+    folder = write_boxes(tmp_path / file, boxes + np.array([origin, origin, 0, 0])).parent
+    write_frames(folder / frames, boxes, first=first)
+    for flags in ("full_occlusion.txt", "out_of_view.txt") * (name == "lasot_ext"):
+        write_boxes(folder / flags, [[0] * 12])
+    dataset = load_dataset(name, tmp_path)
+    assert dataset.names == [sequence]
+    assert_frames_show_their_boxes(dataset[sequence])
+
+
+@pytest.mark.parametrize(("rows", "frames", "length"), [(40, 5, 5), (41, 5, 5), (40, 6, 5)])
+def test_nfs_takes_every_eighth_row_of_corners(tmp_path, rows, frames, length):
+    boxes = square_boxes(48)
+    write_frames(tmp_path / "nfs/bee/30/bee", boxes[::8][:frames])
+    lines = [f'0 {x} {y} {x + w} {y + h} {n} 0 0 1 "a bee"' for n, (x, y, w, h) in enumerate(boxes)]
+    (tmp_path / "nfs/bee/30/bee.txt").write_text("\n".join(lines[:rows]))
+    bee = load_dataset("nfs", tmp_path)["bee"]
+    assert len(bee) == len(bee.frames) == length
+    assert_frames_show_their_boxes(bee)
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "given", "sequence", "attribute"),
+    [
+        ("dtb70", "experiments/anno/Gull1.txt", "", "Gull1", "ARV"),
+        ("tc128", "anno/Bolt.txt", "anno", "Bolt", "OCC"),
+        ("otb100", "anno/deer.txt", "", "Deer", "MB"),
+        ("tnl2k", "annos/gt_rect/Chase_video_07.txt", "annos", "Chase_video_07", "SV"),
+    ],
+)
+def test_a_toolkits_annotation_folder_is_data(tmp_path, name, file, given, sequence, attribute):
+    write_boxes(tmp_path / file, square_boxes(71))
+    (found,) = load_dataset(name, tmp_path / given)
+    assert (found.name, len(found), found.has_frames) == (sequence, 71, False)
+    assert attribute in found.attributes
+
+
+def test_another_benchmarks_annotations_are_not_taken_for_a_shared_name(tmp_path):
+    for name in ("Basketball", "Bolt", "Deer"):
+        write_boxes(tmp_path / f"anno/{name}.txt", square_boxes(5))
+    with pytest.raises(TrackbenchError, match="No sequence of dtb70"):
+        load_dataset("dtb70", tmp_path)
+
+
+def test_lasot_is_not_scored_without_its_absences(tmp_path):
+    write_boxes(tmp_path / "annos/bear-2.txt", square_boxes(3))
+    with pytest.raises(TrackbenchError, match="frames in which bear-2 is absent"):
+        load_dataset("lasot", tmp_path)["bear-2"]
+    write_boxes(tmp_path / "annos/absent/bear-2.txt", [0, 1, 0])
+    assert load_dataset("lasot", tmp_path)["bear-2"].absent.tolist() == [False, True, False]
+
+
+def test_pysots_json_gives_what_the_download_does(annotations):
+    folder = annotations / "pysot_json"
+    download = load_dataset("vot2019", annotations)
+    for dataset in (load_dataset(folder / "VOT2019.json"), load_dataset("vot2019", folder)):
+        assert dataset.describe(len(dataset)) == "vot2019 (60 sequences)"
+    for name in download.names[::10]:
+        assert dataset[name].truth_digest() == download[name].truth_digest()
+        np.testing.assert_equal(dataset[name].frame_attributes, download[name].frame_attributes)
+    with pytest.raises(UsageError, match="named after vot2016, not vot2018"):
+        load_dataset("vot2018", folder / "VOT2016.json")
+
+
+def test_pysots_json_marks_absence_in_its_own_ways(tmp_path):
+    box, images = [3, 6, 10, 10], [f"bear-2/img/{n:04d}.png" for n in (1, 2, 3)]
+    write_frames(tmp_path / "bear-2/img", square_boxes(3))
+    for file, fields in {
+        "LaSOT": {"gt_rect": [box] * 3, "absent": [1, 0, 1], "img_names": images},
+        "VOT2018-LT": {"gt_rect": [box, [0], box], "img_names": images},
+    }.items():
+        (tmp_path / f"{file}.json").write_text(json.dumps({"bear-2": fields}))
+        (bear,) = load_dataset(tmp_path / f"{file}.json")
+        assert bear.absent.tolist() == [False, True, False] and len(bear.frames) == 3
+
+
+@pytest.mark.parametrize("text", ["", "[1]", '{"a": {}}', '{"a": {"gt_rect": [[1, 2]]}}'])
+def test_other_json_is_refused(tmp_path, text):
+    (tmp_path / "VOT2018.json").write_text(text)
+    with pytest.raises(TrackbenchError, match="not one of pysot's dataset files"):
+        load_dataset(tmp_path / "VOT2018.json")
+
+
+@pytest.mark.parametrize(
+    ("dataset", "name", "trained_on", "is_same"),
+    [
+        ("vot2013", "bicycle", "vot2014/bicycle", True),
+        ("vot2013", "hand", "vot2014/hand1", True),
+        ("vot2018", "hand", "vot2014/hand2", True),
+        ("vot2019", "fish2", "vot2014/fish2", True),
+        ("vot2019", "ball2", "vot2016/ball2", True),
+        ("tc128", "Jogging2", "vot2014/jogging", True),
+        ("uav20l", "car1", "uav123_10fps/car1", True),
+        ("vot2018", "hand", "vot2014/hand1", False),
+        ("vot2016", "sphere", "vot2014/sphere", False),
+        ("vot2019", "hand2", "vot2014/hand2", False),
+        ("dtb70", "Car2", "otb100/Car2", False),
+    ],
+)
+def test_a_video_is_followed_across_benchmarks(annotations, dataset, name, trained_on, is_same):
+    assert load_dataset(dataset, annotations).is_among(name, [trained_on]) == is_same
 
 
 def test_unknown_names_get_suggestions(tmp_path):
@@ -184,17 +327,6 @@ def test_demo_covers_the_five_attributes_and_a_disappearance():
     # Against a frame without it, the target changes its own box and nothing else.
     change = np.abs(vanish.read_frame(3).astype(int) - vanish.read_frame(hidden[0])).max(axis=2)
     assert list(find_square(255 * (change > 6)[..., None])) == vanish.boxes[3].tolist()
-
-
-def test_annotations_without_frames_still_load(tmp_path):
-    write_scenes(tmp_path, {"walk": 6})
-    for image in tmp_path.rglob("*.png"):
-        image.unlink()
-    walk = load_dataset(tmp_path)["walk"]
-    assert (len(walk), walk.has_frames) == (6, False)
-    shutil.rmtree(tmp_path / "walk")
-    with pytest.raises(TrackbenchError, match="Give each sequence a subfolder"):
-        load_dataset(tmp_path)
 
 
 def test_a_benchmarks_folder_may_keep_its_downloads_name(tmp_path):

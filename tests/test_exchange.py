@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import struct
 import zipfile
 from pathlib import Path
 
@@ -52,11 +53,19 @@ def stored(results="results"):
         ("all/Jogging-1_C-COT.txt", "C-COT/Jogging-1.txt"),
         ("all/Human4_my_net.TXT", "my_net/Human4-2.txt"),
         ("all/ECO_Deer.csv", "ECO/Deer.txt"),
+        ("tracking_results/ATOM_tracking_result/Deer.txt", "ATOM/Deer.txt"),
+        ("ostrack/vitb/otb/Deer.txt", "ostrack_vitb/Deer.txt"),
+        ("mixer/large/otb/Deer.txt", "mixer_large/Deer.txt"),
+        ("results/baseline/Deer.txt", "baseline/Deer.txt"),
+        ("OTB100/GOT/Deer.txt", "GOT/Deer.txt"),
+        ("Mine/longterm/Deer/Deer_001.txt", "Mine/Deer.txt"),
     ],
 )
 def test_names_are_read_from_the_usual_layouts(file, expected):
     write_boxes(Path("in", file), square_boxes(LENGTHS[Path(expected).stem]))
-    write_boxes(Path("in", file).with_name("Jogging-2.txt"), square_boxes(307))
+    is_nested = Path(file).parent.name == "Deer"
+    stranger = "../Jogging-2/Jogging-2_001.txt" if is_nested else "Jogging-2.txt"
+    write_boxes(Path("in", file).parent / stranger, square_boxes(307))
     assert "Passed over 1 file" in cli("import", "in", *OTB).stderr
     assert stored() == [expected]
 
@@ -97,6 +106,102 @@ def test_an_import_replaces_other_results_only_when_told():
     assert trackbench.score().pascal[0] == 1 / 71
 
 
+def repeats():
+    return trackbench.score().set_index("tracker").repeats.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (["Net_256/Deer", "Net_384/Deer"], {"Net_256": 1, "Net_384": 1}),
+        (["Net/Deer_256", "Net/Deer_384"], {"Net_256": 1, "Net_384": 1}),
+        (["epoch_000/Deer", "epoch_001/Deer"], {"epoch_000": 1, "epoch_001": 1}),
+        (["net_000/Deer", "net_050/Deer"], {"net_000": 1, "net_050": 1}),
+        (["dimp_000/Deer", "dimp_001/Deer"], {"dimp": 2}),
+        (["A/Net/Deer", "B/Net/Deer"], {"A_Net": 1, "B_Net": 1}),
+        (["Net/OTB100/Deer", "Net/OTB2013/Deer", "Net/DTB70/Deer"], {"Net": 1}),
+        (["OTB-2015/Net/Deer", "TC128/Net/Deer"], {"Net": 1}),
+        (["Net_OTB/Deer", "Net_TC128/Deer", "Net_TC128/Ball_ce1"], {"Net_OTB": 1}),
+        (["Net/unsupervised/Deer/Deer_001", "Net/realtime/Deer/Deer_001"], {"Net": 1}),
+    ],
+)
+def test_which_folders_are_trackers_repeats_or_neither(files, expected):
+    for width, file in enumerate(files, 10):
+        write_boxes(Path(f"in/{file}.txt"), square_boxes(71, width))
+    cli("import", "in", *OTB)
+    assert repeats() == expected
+    assert trackbench.score().ao.max() == 1 or 2 in expected.values()
+
+
+def test_another_benchmarks_results_alone_are_refused():
+    write_boxes(Path("in/Net/VOT2018/Deer.txt"), square_boxes(71))
+    assert "for another benchmark than otb100" in cli("import", "in", *OTB, status=1).stderr
+
+
+def test_overwrite_replaces_the_whole_result_and_nothing_else_mixes_versions():
+    for repeat in (1, 2):
+        write_boxes(Path(f"old/T/Deer/Deer_00{repeat}.txt"), square_boxes(71, 30))
+    write_boxes(Path("new/T/Tiger1.txt"), square_boxes(349))
+    cli("import", "old", *OTB)
+    assert "--overwrite" in cli("import", "new", *OTB, status=1).stderr
+    cli("import", "new", *OTB, "--overwrite")
+    assert stored() == ["T/Tiger1.txt"]
+    write_boxes(Path("new/T/Deer.txt"), square_boxes(71))
+    cli("import", "new", *OTB)
+    assert stored() == ["T/Deer.txt", "T/Tiger1.txt"]
+
+
+@pytest.mark.parametrize("cause", ["corners", "fractions"])
+@pytest.mark.parametrize("given_rows", [0, 1])
+def test_boxes_that_are_not_in_pixels_are_refused_once(cause, given_rows):
+    for name, length in LENGTHS.items():
+        boxes = square_boxes(length + 5 * (name == "Tiger1"))[-length:]
+        own = boxes[given_rows:]
+        own[:] = own / 64 if cause == "fractions" else own + np.pad(own[:, :2], ((0, 0), (2, 0)))
+        write_boxes(Path(f"Mine/{name}.txt"), boxes)
+    message = cli("import", "Mine", *OTB, status=1).stderr
+    assert message.count(f"look like {cause}") == 1 and "Human4-2, Jogging-1, Tiger1" in message
+    assert stored() == []
+
+
+@pytest.mark.parametrize("text", ["1,1,5,5\n2\n", "1\n7\n", "1\nm1,1,2,2,0,4\n"])
+def test_what_is_neither_a_box_nor_a_code_is_refused(text):
+    Path("Deer.txt").write_text(text + "1,1,5,5\n" * 69)
+    message = cli("import", "Deer.txt", *OTB, status=1).stderr
+    assert ("holds masks" if "m" in text else "A lone number") in message
+
+
+@pytest.mark.parametrize("axes", [(0, 1, 2), (1, 2, 0)])
+def test_a_mat_file_may_hold_five_repeats(axes):
+    boxes = np.stack([square_boxes(71, width) for width in range(10, 15)]).transpose(axes)
+    write_mat("in/Deer_Cells.mat", {"res": boxes})
+    savemat("in/Deer_Plain.mat", {"results": boxes})
+    cli("import", "in", *OTB)
+    assert repeats() == {"Cells": 5, "Plain": 5}
+
+
+def test_export_replaces_no_file_unasked():
+    export = ["export", "out", *OTB, "--format", "otb"]
+    write_boxes(Path("Mine/Deer.txt"), square_boxes(71))
+    cli("import", "Mine", *OTB)
+    cli(*export), cli(*export)
+    shutil.rmtree("out/results_OPE")
+    (theirs := Path("out/results_TRE_CVPR13/deer_Mine.mat")).write_text("theirs")
+    assert "--overwrite" in cli(*export, status=1).stderr
+    assert theirs.read_text() == "theirs" and not Path("out/results_OPE").exists()
+    cli(*export, "--overwrite")
+    assert len(read_mat(theirs)) == 1
+
+
+def test_an_export_leaves_no_repeat_of_an_earlier_one():
+    write_boxes(Path("Mine/Deer.txt"), square_boxes(71))
+    cli("import", "Mine", *OTB)
+    old = write_boxes(Path("out/results/Mine/unsupervised/Deer/Deer_002.txt"), square_boxes(71))
+    assert old.name in cli("export", "out", *OTB, "--format", "vot", status=1).stderr
+    cli("export", "out", *OTB, "--format", "vot", "--overwrite")
+    assert [path.name for path in old.parent.iterdir()] == ["Deer_001.txt"]
+
+
 def test_integer_and_transposed_and_hdf5_files_read_alike():
     boxes = np.array([[200, 200, 100, 100], [250, 10, 90, 80]])
     savemat("transposed.mat", {"results": {"res": boxes.T, "transformType": "rect"}})
@@ -110,7 +215,7 @@ def test_integer_and_transposed_and_hdf5_files_read_alike():
         "transposed.mat",
         "new.mat",
     ):
-        (run,) = read_mat(Path(path))
+        ((run,),) = read_mat(Path(path))
         assert run.boxes.dtype == float and run.boxes.tolist() == boxes.tolist()
 
 
@@ -129,7 +234,7 @@ def test_integer_and_transposed_and_hdf5_files_read_alike():
 def test_affine_types_by_hand(kind, rows, box):
     assert boxes_from(kind, np.array(rows, dtype=float), np.array([8.0, 4.0])).tolist() == [box]
     path = write_mat("warp.mat", {"type": kind, "res": np.tile(rows, (3, 1)), "tmplsize": [8, 4]})
-    assert read_mat(path)[0].boxes.tolist() == [box] * 3
+    assert read_mat(path)[0][0].boxes.tolist() == [box] * 3
 
 
 def test_a_damaged_foreign_or_huge_mat_file_is_refused(monkeypatch):
@@ -152,6 +257,7 @@ def test_a_damaged_foreign_or_huge_mat_file_is_refused(monkeypatch):
         ("pysot", "OTB100/Mine/Human4-2.txt"),
         ("pytracking", "Mine/default/Human4_2.txt"),
         ("otb", "results_OPE/Human4-2_Mine.mat"),
+        ("otb", "results_TRE_CVPR13/jogging-1_Mine.mat"),
     ],
 )
 def test_each_export_imports_back_to_the_same_boxes(layout, file):
@@ -176,6 +282,10 @@ def test_several_runs_in_a_file_are_tre_or_sre():
         "sre": 1 / 71,
     }
     cli("export", "out", *OTB, "--format", "otb")
+    runs = [
+        read_mat(Path(f"out/results_{kind}_CVPR13/deer_Mine.mat"))[0] for kind in ("TRE", "SRE")
+    ]
+    assert list(map(len, runs)) == [20, 12]
     cli("import", "out", *OTB, "--results", "again")
     assert stored_boxes(Path("again")) == stored_boxes(Path("results"))
 
@@ -184,7 +294,7 @@ def test_vot_reset_results_with_polygons_and_repeats():
     write_boxes(Path("datasets/vot2016/bag/groundtruth.txt"), [[0, 0, 10, 0, 10, 10, 0, 10]] * 20)
     folder = Path("VOT2016/Siam/baseline/bag")
     folder.mkdir(parents=True)
-    (folder / "bag_001.txt").write_text("1\n" + "0,0,10,0,10,5,0,5\n" * 19)
+    (folder / "bag_001.txt").write_text("1.0\n" + "0,0,10,0,10,5,0,5\n" * 19)
     (folder / "bag_002.txt").write_text("1\n" + "0,0,10,5\n" * 17 + "2\n0\n")
     cli("import", "VOT2016", "--dataset", "vot2016")
     (row,) = trackbench.score().to_dict("records")
@@ -196,6 +306,105 @@ def test_vot_reset_results_with_polygons_and_repeats():
     )
     cli("export", "out", "--dataset", "vot2016", "--format", "pysot")
     assert Path("out", folder, "bag_002.txt").read_text() == (folder / "bag_002.txt").read_text()
+
+
+def write_binary(path, regions):
+    """As VOT's Python toolkit does. A number is a code."""
+    content = struct.pack("<hI", 1, len(regions))
+    for region in regions:
+        if np.isscalar(region):
+            content += struct.pack("<BI", 0, region)
+        else:
+            head = struct.pack("<B", 1) if len(region) == 4 else struct.pack("<BH", 2, 4)
+            content += head + struct.pack(f"<{len(region)}f", *region)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+
+
+def test_rotated_regions_are_scored_and_exported_as_they_are():
+    diamond = [20, 0, 40, 20, 20, 40, 0, 20]
+    write_boxes(Path("datasets/vot2018/kite/groundtruth.txt"), [diamond] * 15)
+    write_binary(path := Path("in/Siam/baseline/kite/kite_001.bin"), [1, *[diamond] * 14])
+    cli("import", "in", "--dataset", "vot2018")
+    assert trackbench.score().accuracy[0] == 1
+    cli("export", "out", "--dataset", "vot2018", "--format", "vot")
+    exported = Path("out/results/Siam/baseline/kite/kite_001.txt").read_text()
+    assert exported == "1\n" + "20,0,40,20,20,40,0,20\n" * 14
+    path.write_bytes(path.read_bytes()[:-3])
+    assert "cut short" in cli("import", "in", "--dataset", "vot2018", status=1).stderr
+
+
+def test_anchor_files_are_multistart_runs():
+    vot, truth = ["--dataset", "vot2022"], square_boxes(30)
+    write_boxes(Path("datasets/vot2022/kite/groundtruth.txt"), truth)
+    write_boxes(Path("datasets/vot2022/kite/anchor.value"), [1] + [0] * 19 + [-1] + [0] * 9)
+    write_binary(Path("in/Siam/baseline/kite/kite_00000000.bin"), [1, *truth[1:]])
+    assert "has 1 run, but kite needs 2" in cli("import", "in", *vot, status=1).stderr
+    write_binary(Path("in/Siam/baseline/kite/kite_00000020.bin"), [1, *truth[19::-1]])
+    cli("import", "in", *vot)
+    (row,) = trackbench.score().to_dict("records")
+    assert (row["protocol"], row["robustness"]) == ("multistart", 1)
+    assert row["accuracy"] == pytest.approx(49 / 51)
+    assert "Try --format vot" in cli("export", "out", *vot, status=1).stderr
+    cli("export", "out", *vot, "--format", "vot")
+    cli("import", "out", *vot, "--results", "again")
+    assert stored_boxes(Path("again")) == stored_boxes(Path("results"))
+
+
+def test_long_term_results_are_one_pass_and_keep_their_confidences():
+    vot, box = ["--dataset", "votlt2018"], "5,5,10,10\n"
+    write_boxes(
+        Path("datasets/votlt2018/kite/groundtruth.txt"), [[5, 5, 10, 10]] * 3 + [[np.nan] * 4] * 2
+    )
+    folder = Path("VOT2018-LT/Siam/longterm/kite")
+    folder.mkdir(parents=True)
+    files = {
+        "kite_001.txt": f"1\n{box * 3}0\n",
+        "kite_001_confidence.value": "\n0.9\n0.8\n0.1\nnan\n",
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    cli("import", "VOT2018-LT", *vot)
+    (row,) = trackbench.score().to_dict("records")
+    assert (row["protocol"], row["f_score"], row["false_alarms"]) == ("ope", 1, 1 / 2)
+    cli("export", "out", *vot, "--format", "pysot")
+    assert {name: Path("out", folder, name).read_text() for name in files} == files
+    (folder / "kite_001_confidence.value").write_text("0.9\n")
+    assert "has 1 lines for 5 rows" in cli("import", "VOT2018-LT", *vot, status=1).stderr
+
+
+def test_the_csv_of_track_keeps_its_confidences():
+    rows = [
+        f"{n + 1},{x},{y},{w},{h},{n / 100},0" for n, (x, y, w, h) in enumerate(square_boxes(71))
+    ]
+    Path("Deer.csv").write_text("\n".join(["frame,x,y,w,h,confidence,lost", *reversed(rows)]))
+    cli("import", "Deer.csv", *OTB, "--tracker", "mine")
+    record = json.loads(Path("results/otb100/mine/Deer.json").read_text())
+    assert record["confidences"] == [n / 100 for n in range(71)]
+
+
+def test_trackingnet_gives_a_flat_archive_of_names_in_their_own_case():
+    for name in ("-Dz7_0", "-dz7_0"):
+        write_frames(Path("datasets/TrackingNet/TEST/frames", name), square_boxes(11), "%d.png", 0)
+        write_boxes(Path(f"datasets/TrackingNet/TEST/anno/{name}.txt"), square_boxes(1))
+    cli("run", "--tracker", fake("Exact"), "--name", "mine", "--dataset", "trackingnet")
+    with zipfile.ZipFile("results/trackingnet/mine/mine.zip") as archive:
+        assert archive.namelist() == ["-Dz7_0.txt", "-dz7_0.txt"]
+        boxes = np.loadtxt(archive.open("-dz7_0.txt"), delimiter=",")
+    np.testing.assert_equal(boxes, square_boxes(11))
+
+
+def test_a_real_trackingnet_submission_is_written_again_as_it_was(shared):
+    (theirs,) = (shared / "reference/results/trackingnet").rglob("*.zip")
+    with zipfile.ZipFile(theirs) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()[:20]}
+    Path("datasets/trackingnet/TEST/anno").mkdir(parents=True)
+    for name, content in files.items():
+        Path("datasets/trackingnet/TEST/anno", name).write_bytes(content.partition(b"\n")[0])
+    cli("import", theirs, "--dataset", "trackingnet", "--tracker", "T")
+    cli("export", "out", "--dataset", "trackingnet")
+    with zipfile.ZipFile("out/T.zip") as archive:
+        assert {name: archive.read(name) for name in archive.namelist()} == files
 
 
 def test_a_crash_is_exported_as_misses(scenes):

@@ -17,7 +17,7 @@ from trackbench.errors import TrackbenchError
     help="The result's name; where PATH holds several trackers, the one to import.",
 )
 @options.together(options.data, options.results)
-@click.option("--overwrite", is_flag=True, help="Replace other results of the same name.")
+@click.option("--overwrite", is_flag=True, help="Replace all results of the same name.")
 def import_(
     path: Path,
     dataset: str,
@@ -28,7 +28,7 @@ def import_(
 ) -> None:
     """Read published results from a folder or a zip, and print their scores.
 
-    They may be OTB's .mat files, or text from got10k, pysot, pytracking, VOT or PROST.
+    They may be OTB's .mat files, VOT's .bin files, or text from got10k, pysot, pytracking, VOT or PROST.
     """
     from trackbench.cli.printing import fail_on, print_scores
     from trackbench.datasets import require_sequences
@@ -53,11 +53,12 @@ def import_(
 @click.option(
     "--format",
     "layout",
-    type=click.Choice(["got10k", "pysot", "pytracking", "otb"]),
+    type=click.Choice(["got10k", "pysot", "pytracking", "otb", "vot"]),
     default="got10k",
     show_default=True,
 )
 @options.together(options.trackers, options.data, options.results)
+@click.option("--overwrite", is_flag=True, help="Replace files that are in the way.")
 def export(
     folder: Path,
     dataset: str,
@@ -65,6 +66,7 @@ def export(
     trackers: tuple[str, ...],
     data: Path | None,
     results: Path | None,
+    overwrite: bool,
 ) -> None:
     """Write stored results in another toolkit's layout."""
     from trackbench.datasets import require_sequences
@@ -78,9 +80,9 @@ def export(
         raise TrackbenchError(f"{place.folder} holds no results.")
     require_sequences(place.dataset)
     chosen = [resolve_tracker(spelling, everyone) for spelling in trackers] or everyone
-    for name, runs in stored_runs(place, chosen).items():
-        for path in exporting.export(place, name, runs.keys, layout, folder):
-            click.echo(path)
+    keys = {name: runs.keys for name, runs in stored_runs(place, chosen).items()}
+    for path in exporting.export(place, keys, layout, folder, overwrite=overwrite):
+        click.echo(path)
 
 
 @click.command()

@@ -24,7 +24,7 @@ from trackbench.geometry import (
 )
 from trackbench.io.boxfiles import read_flags
 from trackbench.io.files import digest, list_folder
-from trackbench.io.frames import Frames, ImageFiles, VideoFile
+from trackbench.io.frames import Frames, ImageFiles
 from trackbench.tracker import Frame
 
 
@@ -132,8 +132,7 @@ class Sequence:
     def frames(self) -> Frames:
         """Empty where the dataset holds annotations alone."""
         frames = self.find_frames()
-        is_as_stated = isinstance(frames, VideoFile) and frames.stated_length == len(self)
-        if not is_as_stated and len(frames) not in (0, len(self)):
+        if len(frames) not in (0, len(self)):
             raise DataError(
                 f"{self.name} has {len(frames)} frames but {len(self)} rows of boxes. "
                 "Each frame needs one row; write NaN for a frame without a box."
@@ -142,7 +141,7 @@ class Sequence:
 
     @property
     def has_frames(self) -> bool:
-        return isinstance(self.frames, VideoFile) or len(self.frames) > 0
+        return len(self.frames) > 0
 
     def read_frame(self, index: int) -> Frame:
         if not self.has_frames:

@@ -1,39 +1,41 @@
-"""One published file as runs in our format."""
+"""A sequence's published files as runs in our format."""
 
-from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trackbench.datasets import Rules, Sequence
+from trackbench.datasets import Dataset, Sequence
 from trackbench.datasets.vot import regions_from
 from trackbench.errors import TrackbenchError
 from trackbench.exchange.matfiles import MatRun, read_mat
-from trackbench.geometry import Flags, Floats, padded
+from trackbench.exchange.naming import ResultFile
+from trackbench.exchange.trajectories import Trajectory, read_trajectory
+from trackbench.geometry import Flags, Floats, corners_of, has_area, padded
 from trackbench.io import limits
-from trackbench.io.boxfiles import read_rows, read_text
-from trackbench.messages import note
-from trackbench.protocols import PROTOCOLS
-from trackbench.results.format import split_codes
-from trackbench.scoring.frames import State
+from trackbench.io.boxfiles import check_not_fractions, check_pixel_boxes
+from trackbench.messages import counted, note
+from trackbench.protocols import PROTOCOLS, Start
+from trackbench.results.run import RunKey
+from trackbench.scoring.frames import State, States
+
+_ONE_PASS_EXPERIMENTS = ("unsupervised", "longterm")
 
 
-class Converted(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Converted:
     protocol: str
     variant: int
     start: int
     boxes: Floats
-    states: NDArray[np.int8]
+    states: States
     times: Floats
+    confidences: Floats
     seconds: float | None
-
-
-def convert(path: Path, sequence: Sequence, rules: Rules, repeat: int) -> list[Converted]:
-    if path.suffix.lower() == ".mat":
-        return _from_mat(path, sequence, rules)
-    return [_from_text(path, sequence, rules, repeat)]
+    polygons: Floats | None = None
+    is_by_product: bool = False
+    """TRE's first run, which yields to a file of one pass."""
 
 
 def repaired(boxes: Floats, truth: Floats) -> tuple[Floats, Flags]:
@@ -44,99 +46,169 @@ def repaired(boxes: Floats, truth: Floats) -> tuple[Floats, Flags]:
     return boxes[np.maximum.accumulate(np.where(kept, np.arange(len(boxes)), 0))], lost
 
 
-def _from_text(path: Path, sequence: Sequence, rules: Rules, repeat: int) -> Converted:
-    has_codes = read_text(path).lstrip().partition("\n")[0].strip() == "1"
-    widths = (4, 8, 1) if has_codes else (4,) if sequence.polygons is None else (4, 8)
-    rows, states = split_codes(read_rows(path, widths=widths, expected=len(sequence)))
-    boxes = regions_from(rows)[0]
-    times = _times_beside(path, repeat, len(boxes))
-    # VOT's one-pass files also open with a 1, but lie in a folder called `unsupervised`.
-    if states[0] == State.STARTED and "unsupervised" not in path.parts[-3:]:
-        if len(boxes) != len(sequence):
-            raise _wrong_length(path, sequence, len(boxes), len(sequence))
-        return Converted("reset", 0, 0, boxes, states, times, float(np.nansum(times)) or None)
-    if states[0] == State.STARTED:
-        boxes[0] = sequence.ground_truth[0]
-    kept = _kept_rows(path, sequence, rules, len(boxes), 0)
-    fitted = _fitted(boxes[kept], sequence, 0, repair=rules.repair_lost)
-    times = padded(times[kept], len(sequence))
-    return Converted("ope", 0, 0, *fitted, times, float(np.nansum(times)) or None)
+class Converter:
+    def __init__(self, dataset: Dataset, sequence: Sequence) -> None:
+        self._dataset = dataset
+        self._rules = dataset.rules
+        self._sequence = sequence
 
+    def runs_of(self, files: list[ResultFile]) -> dict[RunKey, Converted]:
+        """Each protocol's repeats are numbered from 0, in the order of the files' numbers."""
+        found: dict[tuple[str, tuple[int, int, int], int], tuple[Converted, Path]] = {}
+        for file in files:
+            for inner, run in self._runs_in(file):
+                place = run.protocol, (file.run_id, file.repeat or 1, inner), run.variant
+                old, source = found.get(place, (None, None))
+                if old is None or (old.is_by_product and not run.is_by_product):
+                    found[place] = run, file.path
+                elif not (run.is_by_product or np.array_equal(old.boxes, run.boxes, True)):
+                    raise TrackbenchError(f"{source} and {file.path} differ. Import one of them.")
+        runs = {}
+        for protocol, places in groupby(sorted(found), lambda place: place[0]):
+            needed = len(PROTOCOLS[protocol].starts(self._sequence, self._rules))
+            for repeat, (_, group) in enumerate(groupby(places, lambda place: place[1])):
+                made = [found[place] for place in group]
+                if len(made) != needed:
+                    raise TrackbenchError(
+                        f"{made[0][1].parent} has {counted(len(made), 'run')}, but "
+                        f"{self._sequence.name} needs {needed} under {protocol}."
+                    )
+                for run, _ in made:
+                    runs[RunKey(self._sequence.name, protocol, run.variant, repeat)] = run
+        return runs
 
-def _from_mat(path: Path, sequence: Sequence, rules: Rules) -> list[Converted]:
-    runs = read_mat(path)
+    def _runs_in(self, file: ResultFile) -> list[tuple[int, Converted]]:
+        """Each with its place among the repeats that the file holds."""
+        if file.path.suffix.lower() != ".mat":
+            return [(0, self._from_trajectory(file))]
+        repeats = enumerate(read_mat(file.path))
+        return [(at, run) for at, runs in repeats for run in self._from_mat(file.path, runs)]
 
-    def converted(protocol: str, variant: int, run: MatRun, start: int) -> Converted:
-        boxes = run.boxes[_kept_rows(path, sequence, rules, len(run.boxes), start)]
-        boxes, states = _fitted(boxes, sequence, start, repair=rules.repair_lost and run.is_rect)
-        seconds = len(boxes) / run.fps if run.fps else None
+    def _from_trajectory(self, file: ResultFile) -> Converted:
+        sequence, protocol, variant, start = self._sequence, "ope", 0, Start(0)
+        if file.anchor is not None:
+            protocol, (variant, start) = "multistart", self._anchor_of(file)
+        length = len(start.indices(len(sequence)))
+        run = read_trajectory(file, max((file.repeat or 1) - 1, 0), length)
+        has_codes = run.states[0] == State.STARTED
+        # VOT's files of one pass also open with a 1. Only their folder tells them apart.
+        is_long_term = self._dataset.exports.experiment == "longterm" and not file.experiment
+        is_one_pass = file.experiment in _ONE_PASS_EXPERIMENTS or is_long_term
+        if has_codes and file.anchor is None and not is_one_pass:
+            protocol = "reset"
+        if protocol != "ope" and len(run.rows) != length:
+            raise self._wrong_length(file.path, len(run.rows), length)
+        kept = self._kept_rows(file.path, len(run.rows), 0) if protocol == "ope" else slice(None)
+        boxes, polygons = self._regions(file.path, run, kept, start)
+        states = run.states
+        if protocol != "reset":
+            if has_codes:
+                boxes[0] = sequence.ground_truth[start.frame]
+            repair = self._rules.repair_lost and protocol == "ope"
+            boxes, states = self._fitted(boxes, start, repair=repair)
+        if polygons is not None:  # a box that was filled in has no region of its own
+            polygons = padded(polygons, len(boxes))
+            polygons = np.where(np.isnan(polygons), corners_of(boxes), polygons)
+        times, confidences = (padded(x[kept], len(boxes)) for x in (run.times, run.confidences))
+        seconds = float(np.nansum(times)) or None
         return Converted(
-            protocol, variant, start, boxes, states, np.full(len(boxes), np.nan), seconds
+            protocol, variant, start.frame, boxes, states, times, confidences, seconds, polygons
         )
 
-    first_frames = [run.start_frame for run in runs]
-    is_spatial = runs[0].is_disturbed or (len(runs) == 12 and len(set(first_frames)) == 1)
-    protocol = PROTOCOLS["sre" if is_spatial else "tre"]
-    expected = len(protocol.starts(sequence, rules))
-    if is_spatial:
-        if len(runs) != expected:
-            raise TrackbenchError(f"{path} has {len(runs)} SRE runs, not {expected}.")
-        return [converted("sre", variant, run, 0) for variant, run in enumerate(runs)]
-    one_pass = converted("ope", 0, runs[0], 0)
-    if len(runs) == 1:
-        return [one_pass]
-    distinct = {run.start_frame: run for run in reversed(runs) if run.start_frame}
-    if len(distinct) != expected or runs[0].start_frame != min(distinct):
-        note(f"{path.name}: its {len(runs)} runs are not TRE's {expected}; the first is taken.")
-        return [one_pass]
-    origin = min(distinct) + max(len(runs[0].boxes) - len(sequence), 0)
-    return [one_pass] + [
-        converted("tre", variant, distinct[frame], max(frame - origin, 0))
-        for variant, frame in enumerate(sorted(distinct))
-    ]
-
-
-def _kept_rows(path: Path, sequence: Sequence, rules: Rules, rows: int, start: int) -> slice:
-    """Which rows are scored. A count that the benchmark does not explain is refused."""
-    length = len(sequence) - start
-    if start == 0 and len(sequence.lead_in) and rows == length + len(sequence.lead_in):
-        note(
-            f"{path.name} starts before frame {sequence.first_number}, where {sequence.name} is "
-            f"scored from: its first {len(sequence.lead_in)} rows are dropped."
+    def _anchor_of(self, file: ResultFile) -> tuple[int, Start]:
+        for variant, start in enumerate(
+            PROTOCOLS["multistart"].starts(self._sequence, self._rules)
+        ):
+            if start.frame == file.anchor:
+                return variant, start
+        raise TrackbenchError(
+            f"{file.path} starts at frame {file.anchor}, where {self._sequence.name} has no anchor."
         )
-        return slice(len(sequence.lead_in), None)
-    if sequence.name == "monkey-17" and rows > length:
-        return slice(length)  # LaSOT cut this video after results were published
-    valid = rules.valid_frames(sequence)[start:]
-    if not 0 < rows <= length or valid[rows:].any() or (rules.withheld and rows < length):
-        raise _wrong_length(path, sequence, rows, length)
-    return slice(None)
 
+    def _regions(
+        self, path: Path, run: Trajectory, kept: slice, start: Start
+    ) -> tuple[Floats, Floats | None]:
+        rows = run.rows[kept]
+        if rows.shape[1] == 8 and np.isfinite(rows[:, 7]).any():
+            if self._sequence.polygons is None and run.states[0] != State.STARTED:
+                raise TrackbenchError(f"{path} has eight numbers a row, where a box is x,y,w,h.")
+            boxes, polygons = regions_from(rows)
+            check_not_fractions(boxes, path)
+            return boxes, polygons
+        boxes = rows[:, :4].copy()
+        if run.has_header:
+            check_not_fractions(boxes, path)
+        else:
+            self._check_pixels(path, boxes, start)
+        return boxes, None
 
-def _wrong_length(path: Path, sequence: Sequence, rows: int, length: int) -> TrackbenchError:
-    return TrackbenchError(f"{path} has {rows} rows, but {sequence.name} needs {length}.")
+    def _check_pixels(self, path: Path, boxes: Floats, start: Start) -> None:
+        """The first row may be the given box, in another form than the tracker's own rows."""
+        truth = self._sequence.ground_truth[start.span]
+        length = min(len(boxes), len(truth))
+        for first in np.flatnonzero(has_area(boxes[:length]) & has_area(truth[:length]))[:2]:
+            check_pixel_boxes(boxes[first:], path, first=truth[first])
 
+    def _from_mat(self, path: Path, runs: list[MatRun]) -> list[Converted]:
+        sequence = self._sequence
 
-def _fitted(
-    boxes: Floats, sequence: Sequence, start: int, *, repair: bool
-) -> tuple[Floats, NDArray[np.int8]]:
-    boxes = np.where(np.abs(boxes) <= limits.COORDINATE, boxes, np.nan)
-    lost = np.isnan(boxes).all(axis=1)
-    if repair:
-        boxes, lost = repaired(boxes, sequence.ground_truth[start : start + len(boxes)])
-    lacking = (0, len(sequence) - start - len(boxes))
-    states = np.where(np.pad(lost, lacking), State.LOST, State.TRACKED).astype(np.int8)
-    return np.pad(boxes, (lacking, (0, 0)), mode="edge"), states
+        def converted(protocol: str, variant: int, run: MatRun, start: int) -> Converted:
+            boxes = run.boxes[self._kept_rows(path, len(run.boxes), start)]
+            if run.is_rect and variant == 0:
+                self._check_pixels(path, boxes, Start(start))
+            repair = self._rules.repair_lost and run.is_rect
+            boxes, states = self._fitted(boxes, Start(start), repair=repair)
+            unknown = np.full(len(boxes), np.nan)
+            seconds = len(boxes) / run.fps if run.fps else None
+            return Converted(protocol, variant, start, boxes, states, unknown, unknown, seconds)
 
+        first_frames = [run.start_frame for run in runs]
+        if runs[0].is_disturbed or (len(runs) == 12 and len(set(first_frames)) == 1):
+            return [converted("sre", variant, run, 0) for variant, run in enumerate(runs)]
+        one_pass = converted("ope", 0, runs[0], 0)
+        if len(runs) == 1:
+            return [one_pass]
+        expected = len(PROTOCOLS["tre"].starts(sequence, self._rules))
+        distinct = {run.start_frame: run for run in reversed(runs) if run.start_frame}
+        if len(distinct) != expected or runs[0].start_frame != min(distinct):
+            note(f"{path.name}: its {len(runs)} runs are not TRE's {expected}; the first is taken.")
+            return [one_pass]
+        origin = min(distinct) + max(len(runs[0].boxes) - len(sequence), 0)
+        return [replace(one_pass, is_by_product=True)] + [
+            converted("tre", variant, distinct[frame], max(frame - origin, 0))
+            for variant, frame in enumerate(sorted(distinct))
+        ]
 
-def _times_beside(path: Path, repeat: int, rows: int) -> Floats:
-    """The seconds for each frame, from where got10k, pysot and pytracking put them."""
-    stem = path.stem.rpartition("_")[0] if path.stem[-4:-3] == "_" else path.stem
-    names = (f"{path.stem}_time.txt", f"times/{path.stem}_time.txt", f"{stem}_time.txt")
-    for file in (path.parent / name for name in names):
-        if file.is_file():
-            with suppress(TrackbenchError):  # speed is optional
-                times = read_rows(file, widths=tuple(range(1, 16)))
-                if len(times) == rows:
-                    return times[:, min(repeat, times.shape[1] - 1)]
-    return np.full(rows, np.nan)
+    def _kept_rows(self, path: Path, rows: int, start: int) -> slice:
+        """Which rows are scored. A count that the benchmark does not explain is refused."""
+        sequence = self._sequence
+        length = len(sequence) - start
+        if rows == length or (self._rules.withheld and length == 1):  # no frames give its length
+            return slice(None)
+        if start == 0 and rows == length + len(sequence.lead_in):
+            note(
+                f"{path.name} starts before frame {sequence.first_number}, where {sequence.name} "
+                f"is scored from: its first {len(sequence.lead_in)} rows are dropped."
+            )
+            return slice(len(sequence.lead_in), None)
+        lacks_nothing = not (
+            self._rules.withheld or self._rules.valid_frames(sequence)[start + rows :].any()
+        )
+        if rows - length in self._dataset.spare_rows(sequence.name) or (
+            0 < rows < length and lacks_nothing
+        ):
+            return slice(length)
+        raise self._wrong_length(path, rows, length)
+
+    def _wrong_length(self, path: Path, rows: int, length: int) -> TrackbenchError:
+        return TrackbenchError(f"{path} has {rows} rows, but {self._sequence.name} needs {length}.")
+
+    def _fitted(self, boxes: Floats, start: Start, *, repair: bool) -> tuple[Floats, States]:
+        truth = self._sequence.ground_truth[start.span]
+        boxes = np.where(np.abs(boxes) <= limits.COORDINATE, boxes, np.nan)
+        lost = np.isnan(boxes).all(axis=1)
+        if repair and not has_area(boxes).all():
+            boxes, lost = repaired(boxes, truth[: len(boxes)])
+        if (lacking := len(truth) - len(boxes)) > 0:
+            boxes, lost = np.pad(boxes, ((0, lacking), (0, 0)), "edge"), np.pad(lost, (0, lacking))
+        return boxes, np.where(lost, State.LOST, State.TRACKED).astype(np.int8)

@@ -2,72 +2,98 @@
 
 import os
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from trackbench.datasets import Dataset
-from trackbench.datasets.base import plain_spelling
-from trackbench.io.files import is_clutter, natural_key
+from trackbench.datasets.names import are_kin, bare_name, benchmark_mentioned, benchmark_named
+from trackbench.exchange.naming import FoundTracker, ResultFile, trackers_of
+from trackbench.io.files import is_clutter
+from trackbench.io.names import natural_key
+from trackbench.messages import counted, listed
 
-_SUFFIXES = (".txt", ".csv", ".tsv", ".mat")
+_SUFFIXES = (".txt", ".csv", ".tsv", ".mat", ".bin")
 _NOT_BOXES = re.compile(
-    r"(^|[-_.])(times?|gt|att|frames|confidence|scores?|all_boxes|readme|list)$", re.IGNORECASE
+    r"(^|[-_.])(times?|gt|att|frames|confidences?|scores?|all_boxes|readme|list)$", re.IGNORECASE
 )
-# Folders that toolkits put between a tracker's name and its files.
-_LAYOUT = re.compile(
-    r"baseline|unsupervised|ope|(otb|vot|got|lasot|uav)[-_]?(\d+k?(_10fps)?|dt)?", re.IGNORECASE
-)
+_NUMBER = re.compile(r"\d+")
+_SEPARATOR = re.compile(r"[-_. ]")
+# VOT's toolkits keep each experiment in a folder under the tracker's.
+_OTHER_EXPERIMENTS = ("realtime", "redetection", "region_noise", "grayscale")
+_EXPERIMENTS = ("unsupervised", "longterm", "ope", *_OTHER_EXPERIMENTS)
+_SPLITS = ("val", "test")
 
 
-class ResultFile(NamedTuple):
-    path: Path
-    sequence: str
-    repeat: int
-    """The number in its name, which orders a sequence's repeats."""
+class _Shelf(NamedTuple):
+    """A folder of result files, or of a folder for each sequence."""
+
+    folders: tuple[str, ...]
+    experiment: str
 
 
 @dataclass
-class FoundTracker:
-    name: str
-    other_names: set[str] = field(default_factory=set)
-    files: list[ResultFile] = field(default_factory=list)
-
-    def is_called(self, name: str) -> bool:
-        return name.casefold() in {each.casefold() for each in (self.name, *self.other_names)}
+class Discovery:
+    trackers: list[FoundTracker] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """What was passed over, and why."""
 
 
-def discover(root: Path, dataset: Dataset) -> tuple[list[FoundTracker], list[Path]]:
-    """The trackers under `root`, and the files that name no sequence of the dataset."""
-    groups: dict[tuple[str, ...], FoundTracker] = {}
-    unmatched = []
+def discover(root: Path, dataset: Dataset) -> Discovery:
+    shelves, strangers = _shelved(root, dataset)
+    top = len(root.parts) - 1
+    found = Discovery()
+    if others := [shelf for shelf in shelves if shelf.experiment in _OTHER_EXPERIMENTS]:
+        names = sorted({f"{shelf.experiment}/" for shelf in others})
+        found.remarks.append(f"Passed over {listed(names)}: no protocol here scores such runs.")
+        shelves = {shelf: files for shelf, files in shelves.items() if shelf not in others}
+    if others := _of_other_benchmarks(shelves, strangers, dataset, top):
+        names = sorted({"/".join(shelf.folders[top:]) or root.name for shelf in others})
+        found.remarks.append(
+            f"Passed over {listed(names, 3)}: the results there are for another benchmark than "
+            f"{dataset.name}. If they are not, put them in a folder called {dataset.name}."
+        )
+        shelves = {shelf: files for shelf, files in shelves.items() if shelf not in others}
+    empty_handed = [shelf for shelf in strangers if not shelves or shelf in shelves]
+    if unmatched := [path.name for shelf in empty_handed for path in strangers[shelf]]:
+        found.remarks.append(
+            f"Passed over {counted(len(unmatched), 'file')} for which {dataset.folder} has no "
+            f"ground truth: {listed(unmatched, 3)}."
+        )
+    placed = [file for shelf, files in shelves.items() for file in _placed(files, shelf, dataset)]
+    found.trackers = [_without_kin(tracker, dataset) for tracker in trackers_of(placed, root)]
+    return found
+
+
+def _shelved(
+    root: Path, dataset: Dataset
+) -> tuple[dict[_Shelf, list[ResultFile]], dict[_Shelf, list[Path]]]:
+    """The files that name a sequence, and those that name none."""
+    shelves: dict[_Shelf, list[ResultFile]] = {}
+    strangers: dict[_Shelf, list[Path]] = {}
     for path in _files_under(root):
         if _NOT_BOXES.search(path.stem) and not dataset.match(path.stem):
             continue
         sequence, rest = _split_stem(path.stem, dataset)
-        if sequence is None:
-            unmatched.append(path)
-            continue
-        folders = _tracker_folders(path, sequence, dataset)
-        repeat = int(rest) if rest.isdecimal() else 0
-        if rest and not rest.isdecimal():  # OTB's `<Target>_<Tracker>`
-            folder = path.parent.name
-            # `SiamFC/Bolt_siamfc3s.mat` is best known by its folder's name.
-            is_related = re.fullmatch(rf"{re.escape(folder)}(\d\w*)?", rest, re.IGNORECASE)
-            found = groups.setdefault(
-                (rest.casefold(),), FoundTracker(folder if is_related else rest)
-            )
-            found.other_names.add(rest)
+        folders = list(path.parent.parts[1:])
+        inner = folders[-1] if folders else ""
+        is_nested = dataset.match(inner) == sequence if sequence else path.stem.startswith(inner)
+        if is_nested and folders:
+            folders.pop()
+        experiment = folders[-1].lower() if len(folders) > 1 else ""
+        # Elsewhere, `baseline` is what people call a tracker.
+        if experiment in _EXPERIMENTS or (
+            experiment == "baseline" and (is_nested or _NUMBER.fullmatch(rest))
+        ):
+            folders.pop()
         else:
-            if folders and (numbered := re.fullmatch(r"(.+)_(\d{3})", folders[-1])):  # pytracking
-                folders[-1], repeat = numbered[1], int(numbered[2])
-            depth = 2 if folders[-1:] == ["default"] else 1
-            found = groups.setdefault(("/", *folders), FoundTracker("_".join(folders[-depth:])))
-            found.other_names.update(folders[-2:][:depth])
-        found.files.append(ResultFile(path, sequence, repeat))
-    _tell_apart(groups, root)
-    return list(groups.values()), unmatched
+            experiment = ""
+        shelf = _Shelf(tuple(folders), experiment)
+        if sequence is None:
+            strangers.setdefault(shelf, []).append(path)
+        else:
+            shelves.setdefault(shelf, []).append(_result_file(path, sequence, rest, experiment))
+    return shelves, strangers
 
 
 def _files_under(root: Path) -> list[Path]:
@@ -83,7 +109,7 @@ def _files_under(root: Path) -> list[Path]:
 
 def _split_stem(stem: str, dataset: Dataset) -> tuple[str | None, str]:
     """The longest sequence name that the stem starts or ends with, and the rest of it."""
-    cuts = [match.start() for match in re.finditer(r"[-_. ]", stem)]
+    cuts = [match.start() for match in _SEPARATOR.finditer(stem)]
     splits = [(stem, ""), *((stem[:cut], stem[cut + 1 :]) for cut in reversed(cuts))]
     splits += [(stem[cut + 1 :], stem[:cut]) for cut in cuts]
     for name, rest in splits:
@@ -93,23 +119,69 @@ def _split_stem(stem: str, dataset: Dataset) -> tuple[str | None, str]:
     return None, ""
 
 
-def _tracker_folders(path: Path, sequence: str, dataset: Dataset) -> list[str]:
-    folders = list(path.absolute().parent.parts[1:])
-    if folders and dataset.match(folders[-1]) == sequence:
-        folders.pop()
-    while len(folders) > 1 and (
-        _LAYOUT.fullmatch(folders[-1])
-        or plain_spelling(folders[-1]) == plain_spelling(dataset.name)
-    ):
-        folders.pop()
-    return folders
+def _result_file(path: Path, sequence: str, rest: str, experiment: str) -> ResultFile:
+    file = ResultFile(path, sequence, experiment)
+    if re.fullmatch(r"\d{8}", rest):
+        return file._replace(anchor=int(rest))
+    if re.fullmatch(r"0+\d\d", rest):  # `_256` is no 256th repeat
+        return file._replace(repeat=int(rest))
+    return file._replace(label=rest)
 
 
-def _tell_apart(groups: dict[tuple[str, ...], FoundTracker], root: Path) -> None:
-    """Folders of one name in different places are different results."""
-    uses = Counter(found.name.casefold() for found in groups.values())
-    for key, found in groups.items():
-        if uses[found.name.casefold()] > 1:
-            found.other_names.add(found.name)
-            place = found.files[0].path.parent.relative_to(root).parts
-            found.name = "_".join(place if key[0] == "/" else (*place, key[0])) or found.name
+def _is_ours(folder: str, dataset: Dataset) -> bool:
+    return are_kin(benchmark_named(folder) or "", dataset.name) or (
+        bare_name(folder) == bare_name(dataset.name)
+    )
+
+
+def _of_other_benchmarks(
+    shelves: dict[_Shelf, list[ResultFile]],
+    strangers: dict[_Shelf, list[Path]],
+    dataset: Dataset,
+    top: int,
+) -> list[_Shelf]:
+    """Benchmarks share names, and OTB's Basketball even has as many frames as VOT's."""
+
+    def mentions(shelf: _Shelf) -> list[bool]:
+        names = filter(None, map(benchmark_mentioned, shelf.folders[top:]))
+        return [are_kin(name, dataset.name) for name in names]
+
+    ours = {s for s in shelves if any(_is_ours(folder, dataset) for folder in s.folders[top:])}
+    is_any_marked = bool(ours) or any(any(mentions(shelf)) for shelf in shelves)
+    is_whole = dataset.total is not None and len(dataset) >= dataset.total
+
+    def is_foreign(shelf: _Shelf) -> bool:
+        if any(map(benchmark_named, shelf.folders[top:])):
+            return dataset.total is not None or is_any_marked
+        # A tracker's name may mention what it was trained on, so the files must agree.
+        if shelf in strangers and is_any_marked and mentions(shelf) and not any(mentions(shelf)):
+            return True
+        files = shelves[shelf]
+        is_minority = len(strangers.get(shelf, [])) > max(len(files), 10)
+        return is_whole and is_minority and 2 * len({f.sequence for f in files}) < len(dataset)
+
+    return [shelf for shelf in shelves if shelf not in ours and is_foreign(shelf)]
+
+
+def _placed(files: list[ResultFile], shelf: _Shelf, dataset: Dataset) -> list[ResultFile]:
+    """With the folders that lead to their tracker, and the benchmark's apart from them."""
+    folders = shelf.folders
+    marks = [at for at, folder in enumerate(folders) if _is_ours(folder, dataset)]
+    marks = marks or [at for at, folder in enumerate(folders) if benchmark_named(folder)]
+    if not marks or len(folders) == 1:
+        return [file._replace(folders=folders) for file in files]
+    before, mark, after = folders[: marks[-1]], folders[marks[-1]], folders[marks[-1] + 1 :]
+    after = after[1:] if after and after[0].lower() in _SPLITS else after
+    return [
+        file._replace(folders=before + after, filed_under=mark, is_above=not after)
+        for file in files
+    ]
+
+
+def _without_kin(tracker: FoundTracker, dataset: Dataset) -> FoundTracker:
+    """`OTB2013/` beside `OTB100/` holds other runs of the same sequences, or else the rest."""
+    exact = [file for file in tracker.files if benchmark_named(file.filed_under) == dataset.name]
+    kin = {f for f in tracker.files if benchmark_named(f.filed_under) not in (None, dataset.name)}
+    if {file.sequence for file in exact} & {file.sequence for file in kin}:
+        tracker.files = [file for file in tracker.files if file not in kin]
+    return tracker

@@ -1,5 +1,6 @@
 """`trackbench import`: published results, from a folder or an archive, into the results folder."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,13 +8,15 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from trackbench.datasets import Sequence
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.exchange.conversion import Converted, convert
-from trackbench.exchange.discovery import FoundTracker, ResultFile, discover
+from trackbench.exchange.conversion import Converted, Converter
+from trackbench.exchange.discovery import discover
+from trackbench.exchange.naming import FoundTracker
 from trackbench.geometry import Size
 from trackbench.io.archives import archive_stem, is_archive, unpack
 from trackbench.messages import counted, listed, note, progress_bars
@@ -26,32 +29,44 @@ from trackbench.results.store import DatasetResults
 class ImportSummary:
     trackers: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    """A message for each file that was refused. The other files are imported."""
+    """A message for each cause of a refusal. The other files are imported."""
+
+
+class _InTheWayError(TrackbenchError):
+    pass
+
+
+class _Refusal(NamedTuple):
+    tracker: str
+    sequence: str
+    message: str
 
 
 def import_results(
     source: Path, results: DatasetResults, tracker: str | None, *, overwrite: bool = False
 ) -> ImportSummary:
-    summary = ImportSummary()
+    summary, refusals = ImportSummary(), []
     dataset = results.dataset
     with _as_folder(source) as root:
-        found, unmatched = discover(root, dataset)
-        if not found:
-            raise TrackbenchError(
-                f"No .txt or .mat file in {source} is named after a sequence in {dataset.folder}, "
-                f"such as {dataset.names[0]}."
+        found = discover(root, dataset)
+        if not found.trackers:
+            nothing = (
+                f"No result file in {source} is for a sequence in {dataset.folder}, such as "
+                f"{dataset.names[0]}."
             )
-        for each in _chosen(found, tracker, source):
-            runs, problems = _converted(each, results, str(source.resolve()))
-            summary.problems += [text.replace(str(root), str(source)) for text in problems]
-            if runs:
-                _store(results, each.name, runs, overwrite)
-                summary.trackers.append(each.name)
-    if unmatched:
-        note(
-            f"Passed over {counted(len(unmatched), 'file')} for which {dataset.folder} has no "
-            f"ground truth: {listed([path.name for path in unmatched], 3)}."
-        )
+            raise TrackbenchError(" ".join([nothing, *found.remarks]))
+        for each in _chosen(found.trackers, tracker, source):
+            runs, refused = _converted(each, results, str(source.resolve()))
+            refusals += refused
+            try:
+                if runs:
+                    _store(results, each.name, runs, overwrite)
+                    summary.trackers.append(each.name)
+            except _InTheWayError as error:
+                summary.problems.append(str(error))
+    for remark in found.remarks:
+        note(remark)
+    summary.problems += [text.replace(str(root), str(source)) for text in _by_cause(refusals)]
     return summary
 
 
@@ -83,8 +98,8 @@ def _chosen(found: list[FoundTracker], tracker: str | None, source: Path) -> lis
 
 def _converted(
     tracker: FoundTracker, results: DatasetResults, source: str
-) -> tuple[list[Run], list[str]]:
-    runs, problems = [], []
+) -> tuple[list[Run], list[_Refusal]]:
+    runs, refusals = [], []
     by_sequence = groupby(sorted(tracker.files, key=attrgetter("sequence")), attrgetter("sequence"))
     with progress_bars() as bars:
         task = bars.add_task(f"Reading {tracker.name}", total=len(tracker.files))
@@ -92,36 +107,40 @@ def _converted(
             files = list(group)
             try:
                 sequence = results.dataset.load(name)
-                for key, converted in _runs_of(files, sequence, results).items():
-                    runs.append(_as_run(tracker.name, key, converted, sequence, source))
+                converted = Converter(results.dataset, sequence).runs_of(files)
+                size = _frame_size(sequence)
+                for key, each in converted.items():
+                    runs.append(_as_run(tracker.name, key, each, sequence, source, size))
             except TrackbenchError as error:
-                problems.append(f"{tracker.name} on {name} is refused: {error}")
+                refusals.append(_Refusal(tracker.name, name, str(error)))
             bars.advance(task, len(files))
-    return runs, problems
+    return runs, refusals
 
 
-def _runs_of(
-    files: list[ResultFile], sequence: Sequence, results: DatasetResults
-) -> dict[RunKey, Converted]:
-    numbers = sorted({file.repeat for file in files})
-    runs: dict[RunKey, Converted] = {}
-    origin: dict[RunKey, Path] = {}
-    by_products: dict[RunKey, Converted] = {}
-    for file in files:
-        repeat = numbers.index(file.repeat)
-        converted = convert(file.path, sequence, results.dataset.rules, repeat)
-        for each in converted:
-            key = RunKey(sequence.name, each.protocol, each.variant, repeat)
-            if each.protocol == "ope" and len(converted) > 1:
-                by_products[key] = each  # TRE's first run yields to an OPE file
-            elif key in runs and not np.array_equal(runs[key].boxes, each.boxes, equal_nan=True):
-                raise TrackbenchError(f"{origin[key]} and {file.path} differ. Import one of them.")
-            else:
-                runs[key], origin[key] = each, file.path
-    return by_products | runs
+def _by_cause(refusals: list[_Refusal]) -> list[str]:
+    """One message for the refusals that differ only in their files, sequences and numbers."""
+    causes: dict[str, list[_Refusal]] = {}
+    for each in refusals:
+        words = re.sub(
+            rf"/.*?\.\w{{3,5}}\b|(?<!\w){re.escape(each.sequence)}(?!\w)", "", each.message
+        )
+        causes.setdefault(re.sub(r"\S*[/\d]\S*", "", words), []).append(each)
+    messages = []
+    for first, *others in causes.values():
+        names = [
+            each.sequence if each.tracker == first.tracker else f"{each.tracker} on {each.sequence}"
+            for each in others
+        ]
+        likewise = f"\nSo {'is' if len(names) == 1 else 'are'} {listed(names, 8)}." * bool(names)
+        messages.append(
+            f"{first.tracker} on {first.sequence} is refused: {first.message}{likewise}"
+        )
+    return messages
 
 
-def _as_run(tracker: str, key: RunKey, each: Converted, sequence: Sequence, source: str) -> Run:
+def _as_run(
+    tracker: str, key: RunKey, each: Converted, sequence: Sequence, source: str, size: Size | None
+) -> Run:
     record = Record(
         tracker,
         key,
@@ -130,14 +149,14 @@ def _as_run(tracker: str, key: RunKey, each: Converted, sequence: Sequence, sour
         Provenance(imported_from=source),
         now(),
         seconds=each.seconds,
-        frame_size=_frame_size(sequence),
+        frame_size=size,
     )
-    return Run(record, each.boxes, each.states, each.times, np.full(len(each.boxes), np.nan))
+    return Run(record, each.boxes, each.states, each.times, each.confidences, each.polygons)
 
 
 def _frame_size(sequence: Sequence) -> Size | None:
     """VOT cuts regions to the image, whose size only a frame gives."""
-    if sequence.polygons is None or not sequence.has_frames:
+    if not (sequence.polygons is not None or sequence.counts_pixels) or not sequence.has_frames:
         return None
     height, width = sequence.read_frame(0).shape[:2]
     return width, height
@@ -146,19 +165,36 @@ def _frame_size(sequence: Sequence) -> Size | None:
 def _store(results: DatasetResults, tracker: str, runs: list[Run], overwrite: bool) -> None:
     with results.writing([tracker]):
         stored = list(results.records(tracker, skip_damaged=True))
-        is_run_here = any(not record.provenance.imported_from for record in stored)
-        if not overwrite and (is_run_here or any(_replaces_other(results, run) for run in runs)):
-            raise TrackbenchError(
+        if stored and overwrite:
+            results.replace(tracker, runs)
+        elif stored and not _are_one_version(results, stored, runs):
+            raise _InTheWayError(
                 f"{results.tracker_folder(tracker)} holds other results under the name {tracker}. "
-                "Pass --overwrite to replace them, or another name with --tracker."
+                "Pass --overwrite to replace them all, or another name with --tracker."
             )
-        for run in runs:
-            results.write(run)
+        else:
+            for run in runs:
+                results.write(run)
     sequences = {run.record.key.sequence for run in runs}
     protocols = " and ".join(dict.fromkeys(run.record.key.protocol.upper() for run in runs))
     note(f"Imported {tracker}: {counted(len(sequences), 'sequence')}, {protocols}.")
 
 
-def _replaces_other(results: DatasetResults, run: Run) -> bool:
-    old = results.read_if_whole(run.record.tracker, run.record.key)
-    return old is not None and not np.array_equal(old.boxes, run.boxes, equal_nan=True)
+def _are_one_version(results: DatasetResults, stored: list[Record], runs: list[Run]) -> bool:
+    """Whether the runs that both have agree, and the others that a score would join belong too."""
+    if not all(record.provenance.imported_from for record in stored):
+        return False
+    new = runs[0].record
+    pairs = [(results.read_if_whole(new.tracker, run.record.key), run) for run in runs]
+    agree = [np.array_equal(old.boxes, run.boxes, equal_nan=True) for old, run in pairs if old]
+    if agree:
+        return all(agree)
+    protocols = {run.record.key.protocol for run in runs}
+    sources = {r.provenance.imported_from for r in stored if r.key.protocol in protocols}
+    return set(map(_origin, sources)) <= {_origin(new.provenance.imported_from)}
+
+
+def _origin(source: str) -> Path:
+    """The folder or archive, also of a file that was imported by itself."""
+    path = Path(source)
+    return path.parent if path.is_file() and not is_archive(path.name) else path

@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from collections.abc import Container
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from trackbench.io import limits
 
 _HEADER_BYTES = 128
 _COMPRESSED = 15
+_VARIABLES = ("results", "result", "res")
 _FIELDS = ("res", "type", "transformType", "tmplsize", "startFrame", "fps", "shiftType")
 
 
@@ -25,13 +27,15 @@ class MatRun(NamedTuple):
     is_disturbed: bool
 
 
-def read_mat(path: Path) -> list[MatRun]:
+def read_mat(path: Path) -> list[list[MatRun]]:
+    """The runs of each repeat. Boxes of 5 x N x 4 are five repeats."""
     import h5py
 
     try:
         _check_size(path, path.stat().st_size)
         structs = _read_hdf5(path) if h5py.is_hdf5(path) else _read_classic(path)
-        runs = [_run_from(fields) for fields in structs]
+        repeats = zip(*map(_repeats_in, structs), strict=True)
+        runs = [list(map(_run_from, each)) for each in repeats]
     except TrackbenchError:
         raise
     except Exception as error:  # the two libraries raise all kinds for a damaged file
@@ -51,8 +55,15 @@ def _read_classic(path: Path) -> list[dict[str, Any]]:
     from scipy.io import loadmat
 
     _check_size(path, _expanded_size(path.read_bytes()))
-    results = loadmat(path, simplify_cells=True, variable_names=["results"])["results"]
+    variables = loadmat(path, simplify_cells=True, variable_names=_VARIABLES)
+    results = variables[_variable_in(variables)]
+    if isinstance(results, np.ndarray) and results.dtype != object:
+        return [{"res": results}]
     return [results] if isinstance(results, dict) else list(results)
+
+
+def _variable_in(variables: Container[str]) -> str:
+    return next((name for name in _VARIABLES if name in variables), _VARIABLES[0])
 
 
 def _expanded_size(content: bytes) -> int:
@@ -73,9 +84,11 @@ def _read_hdf5(path: Path) -> list[dict[str, Any]]:
     import h5py
 
     with h5py.File(path, "r") as file:
-        results = file["results"]
+        results = file[_variable_in(file)]
         groups = [results]
-        if isinstance(results, h5py.Dataset):
+        if isinstance(results, h5py.Dataset) and results.dtype != object:
+            groups = [{"res": results}]
+        elif isinstance(results, h5py.Dataset):
             _check_size(path, results.nbytes * 1000)
             groups = [file[reference] for reference in results[()].ravel()]
         arrays = [{key: group[key] for key in _FIELDS if key in group} for group in groups]
@@ -86,6 +99,14 @@ def _read_hdf5(path: Path) -> list[dict[str, Any]]:
             return "".join(map(chr, array[()].ravel())) if is_text else array[()].T
 
         return [{key: value(array) for key, array in fields.items()} for fields in arrays]
+
+
+def _repeats_in(fields: dict[str, Any]) -> list[dict[str, Any]]:
+    boxes = np.asarray(fields["res"])
+    if boxes.ndim != 3:
+        return [fields]
+    is_last = boxes.shape[1] == 4 and boxes.shape[2] < len(boxes)  # MATLAB's N x 4 x 5
+    return [fields | {"res": each} for each in (np.moveaxis(boxes, 2, 0) if is_last else boxes)]
 
 
 def _run_from(fields: dict[str, Any]) -> MatRun:

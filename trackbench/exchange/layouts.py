@@ -1,0 +1,189 @@
+"""The files in which other toolkits, and benchmarks' servers, expect a sequence's runs."""
+
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from trackbench.datasets import Dataset, Sequence
+from trackbench.geometry import Floats
+from trackbench.io.boxfiles import format_rows
+from trackbench.io.files import safe_name
+from trackbench.protocols import sre
+from trackbench.results.run import Run
+from trackbench.scoring.frames import State
+
+Files = dict[str, str | bytes]
+"""By their paths."""
+_MAT_HEADER = b"MATLAB 5.0 MAT-file, written by trackbench".ljust(116)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A tracker's runs on one sequence under one protocol."""
+
+    dataset: Dataset
+    tracker: str
+    sequence: Sequence
+    runs: list[Run]
+
+    @property
+    def protocol(self) -> str:
+        return self.runs[0].record.key.protocol
+
+    @property
+    def first_repeat(self) -> list[Run]:
+        return [run for run in self.runs if run.record.key.repeat == self.runs[0].record.key.repeat]
+
+    def name_in(self, toolkit: str) -> str:
+        return safe_name(self.dataset.export_name(toolkit, self.sequence.name))
+
+    def folder_in(self, toolkit: str) -> str:
+        usual = safe_name(self.dataset.name.upper())
+        return f"{self.dataset.exports.folders.get(toolkit, usual)}/{self.tracker}"
+
+
+class Layout(NamedTuple):
+    files: Callable[[Batch], dict[str, Files]]
+    """By the folder that holds them."""
+    protocols: tuple[str, ...]
+    """Where two have one place, the later takes it."""
+
+
+def _times(runs: list[Run]) -> str:
+    """A column for each repeat. The toolkits take 0 for unknown."""
+    return format_rows(np.nan_to_num(np.column_stack([run.times for run in runs])))
+
+
+def _values(values: Floats) -> str:
+    """VOT's file of a number a frame, which leaves the frame of the start blank."""
+    return "\n" + format_rows(values[1:, None])
+
+
+def _coded(run: Run, *, hide_lost: bool = False) -> str:
+    """VOT's file: a code stands for a start, a failure or a frame without a region."""
+    regions = run.boxes if run.polygons is None else run.polygons.reshape(-1, 8)
+    is_hidden = np.isnan(regions).any(axis=1) | ((run.states == State.LOST) & hide_lost)
+    states = np.where(is_hidden & (run.states > State.FAILED), State.SKIPPED, run.states)
+    lines = zip(format_rows(regions).splitlines(keepends=True), states.tolist(), strict=True)
+    return "".join(f"{state}\n" if state <= State.FAILED else line for line, state in lines)
+
+
+def _confidences(run: Run) -> Floats:
+    """VOT-LT's scorers need one for every frame, and leave out those that are NaN."""
+    given = np.ones(len(run.boxes)) if np.isnan(run.confidences).all() else run.confidences
+    return np.where(run.states == State.LOST, np.nan, given)
+
+
+def _experiment(batch: Batch) -> str:
+    return (
+        (batch.dataset.exports.experiment or "unsupervised")
+        if batch.protocol == "ope"
+        else "baseline"
+    )
+
+
+def _vot_files(batch: Batch, *, times_by_run: bool) -> Files:
+    name, experiment = safe_name(batch.sequence.name), _experiment(batch)
+    is_anchored = batch.protocol == "multistart"
+    files: Files = {}
+    for number, run in enumerate(batch.first_repeat if is_anchored else batch.runs, 1):
+        stem = f"{experiment}/{name}/{name}_"
+        stem += f"{run.record.start:08d}" if is_anchored else f"{number:03d}"
+        files[f"{stem}.txt"] = _coded(run, hide_lost=experiment == "longterm")
+        if experiment == "longterm" or np.isfinite(run.confidences).any():
+            files[f"{stem}_confidence.value"] = _values(_confidences(run))
+        if times_by_run and np.isfinite(run.times).any():
+            files[f"{stem}_time.value"] = format_rows(np.nan_to_num(run.times)[:, None])
+    if not times_by_run:
+        files[f"{experiment}/{name}/{name}_time.txt"] = _times(batch.runs)
+    return files
+
+
+def _numbered_files(batch: Batch) -> Files:
+    stem = "/".join([safe_name(batch.sequence.name)] * 2)
+    files: Files = {
+        f"{stem}_{number:03d}.txt": format_rows(run.boxes)
+        for number, run in enumerate(batch.runs, 1)
+    }
+    return files | {f"{stem}_time.txt": _times(batch.runs)}
+
+
+def _flat_file(batch: Batch) -> Files:
+    """A row without a box is written as one without a size, since a server reads numbers."""
+    return {
+        f"{safe_name(batch.sequence.name)}.txt": format_rows(np.nan_to_num(batch.runs[0].boxes))
+    }
+
+
+def _in_own_folders(batch: Batch) -> Files | None:
+    """got10k and pysot agree where a benchmark's own toolkit has a layout."""
+    if batch.protocol != "ope" or batch.dataset.exports.experiment:
+        return _vot_files(batch, times_by_run=False)
+    return _numbered_files(batch) if batch.dataset.exports.numbered else None
+
+
+def _got10k(batch: Batch) -> dict[str, Files]:
+    name, run, lead_in = batch.name_in("got10k"), batch.runs[0], batch.sequence.lead_in
+    # got10k scores the frames before the start too. They count as given, as the first does.
+    files = _in_own_folders(batch) or {
+        f"{name}.txt": format_rows(lead_in) + format_rows(run.boxes),
+        f"times/{name}_time.txt": "0\n" * len(lead_in) + _times([run]),
+    }
+    return {batch.folder_in("got10k"): files}
+
+
+def _pysot(batch: Batch) -> dict[str, Files]:
+    name, run = batch.name_in("pysot"), batch.runs[0]
+    files = _in_own_folders(batch) or {f"{name}.txt": format_rows(run.boxes)}
+    return {batch.folder_in("pysot"): files}
+
+
+def _vot(batch: Batch) -> dict[str, Files]:
+    return {f"results/{batch.tracker}": _vot_files(batch, times_by_run=True)}
+
+
+def _pytracking(batch: Batch) -> dict[str, Files]:
+    files: Files = {}
+    for repeat, run in enumerate(batch.runs):
+        stem = f"default{f'_{repeat:03d}' * (len(batch.runs) > 1)}/{batch.name_in('pytracking')}"
+        files |= {f"{stem}.txt": format_rows(run.boxes, "\t"), f"{stem}_time.txt": _times([run])}
+    return {batch.tracker: files}
+
+
+def _otb(batch: Batch) -> dict[str, Files]:
+    from scipy.io import savemat
+
+    sequence, runs = batch.sequence, batch.first_repeat
+    cells = np.empty((1, len(runs)), dtype=object)
+    for place, run in enumerate(runs):
+        cells[0, place] = {
+            "res": run.boxes,
+            "type": "rect",
+            "len": float(len(run.boxes)),
+            "startFrame": float(sequence.first_number + run.record.start),
+            "annoBegin": float(sequence.first_number - len(sequence.lead_in)),
+            "fps": len(run.boxes) / run.record.seconds if run.record.seconds else 0.0,
+        } | ({"shiftType": sre.DISTURBANCES[place]} if batch.protocol == "sre" else {})
+    saved = io.BytesIO()
+    savemat(saved, {"results": cells}, do_compression=True)
+    content = _MAT_HEADER + saved.getvalue()[len(_MAT_HEADER) :]  # without the time of day
+    toolkits = {f"results_{batch.protocol.upper()}": "otb"}
+    if batch.dataset.exports.in_first_otb:  # its genPerfMat.m takes OPE from TRE's first run
+        toolkits[f"results_{'SRE' if batch.protocol == 'sre' else 'TRE'}_CVPR13"] = "otb1.0"
+    return {
+        folder: {f"{batch.name_in(toolkit)[:100]}_{batch.tracker[:140]}.mat": content}
+        for folder, toolkit in toolkits.items()
+    }
+
+
+LAYOUTS = {
+    "got10k": Layout(_got10k, ("ope", "reset")),
+    "pysot": Layout(_pysot, ("ope", "reset")),
+    "pytracking": Layout(_pytracking, ("ope",)),
+    "otb": Layout(_otb, ("ope", "tre", "sre")),
+    "vot": Layout(_vot, ("ope", "reset", "multistart")),
+}
+SUBMISSIONS = {"numbered": _numbered_files, "flat": _flat_file}
