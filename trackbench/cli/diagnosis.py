@@ -57,7 +57,7 @@ def why(measure: str | None, by: str | None, events: int, form: str, **selection
 )
 @click.option(
     "--frames",
-    type=click.IntRange(0, 10**9),
+    type=int,
     default=100,
     show_default=True,
     help="The length of each clip. 0 takes whole sequences.",
@@ -84,16 +84,12 @@ def stress(
     from trackbench.cli.printing import fail_on, print_rows, print_tables
     from trackbench.messages import note
     from trackbench.reporting.stress import stress_notes, stress_rows, stress_table
-    from trackbench.results.store import Results
-    from trackbench.running.session import RunSettings, named_trackers
-    from trackbench.tasks.run import prepared
-    from trackbench.tasks.stress import run_stresses
+    from trackbench.running.settings import RunSettings, named_trackers
+    from trackbench.tasks.stress import Trial, run_trial
 
-    chosen = RunSettings(**settings)
-    trackers = named_trackers(list(specs), list(names))
-    base = prepared(Results(results), dataset, data, list(sequences))
+    trial = Trial(dataset, sequences, attributes, frames, data, results)
     try:
-        done = run_stresses(base, trackers, list(sequences), list(attributes), frames, chosen)
+        done = run_trial(trial, named_trackers(specs, list(names)), RunSettings(**settings))
     except KeyboardInterrupt:
         note("Stopped. Finished runs are stored, and the same command does the rest.")
         raise SystemExit(1) from None
@@ -102,7 +98,7 @@ def stress(
     else:
         print_tables([stress_table(done.sensitivity)], form)
     _name_figures(done.figures)
-    fail_on(done.problems)
+    fail_on(done.faults + done.failures)
 
 
 def _name_figures(paths: list[Path]) -> None:

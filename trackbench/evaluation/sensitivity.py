@@ -90,5 +90,6 @@ def _by_frame(evaluation: Evaluation, tracker: TrackerScores, sequence: Sequence
     for repeat in range(tracker.repeats):
         for stored in evaluation.reader.runs(tracker.name, sequence, repeat):
             run = evaluation.reader.scored(stored, sequence)
-            tally[:, repeat, run.span] += [earnings(run, CREDITS["success_auc"]), run.counted]
+            tally[0, repeat, run.span] += earnings(run, CREDITS["success_auc"])
+            tally[1, repeat, run.span] += run.counted
     return tally

@@ -18,9 +18,9 @@ Indices = NDArray[np.intp]
 CREDITS: dict[str, Credit] = {
     "success_auc": lambda overlaps: np.searchsorted(OVERLAP_THRESHOLDS, overlaps) / 21,
     "ao": lambda overlaps: overlaps,
-    "pascal": lambda overlaps: 1.0 * (overlaps > 0.5),
-    "sr_50": lambda overlaps: 1.0 * (overlaps > 0.5),
-    "sr_75": lambda overlaps: 1.0 * (overlaps > 0.75),
+    "pascal": lambda overlaps: (overlaps > 0.5).astype(float),
+    "sr_50": lambda overlaps: (overlaps > 0.5).astype(float),
+    "sr_75": lambda overlaps: (overlaps > 0.75).astype(float),
 }
 """What a frame earns for its overlap, under each measure that is a mean of that."""
 

@@ -35,7 +35,7 @@ def _shake(clip: Clip, sway: float, rng: np.random.Generator) -> Change:
     tremor = waves.sum(axis=-1) / np.sqrt(1.5) * np.minimum(frames / 10, 1)[:, None]
     target_size = np.sqrt(np.median(clip.filled[:, 2:].prod(axis=1)))
     shifts = tremor * sway * min(target_size, min(clip.size) / 5)
-    views = np.fix(_keeping_target_in_view(clip, np.ones(len(clip)), shifts))
+    views = np.trunc(_keeping_target_in_view(clip, np.ones(len(clip)), shifts))
     smears = _SHUTTER * np.gradient(views[:, 1:], axis=0)
     return Change(views=views, paint=lambda frame, index: _smeared(frame, smears[index]))
 

@@ -79,6 +79,9 @@ class StressedSet(Dataset):
     def is_among(self, name: str, sequences: Iterable[str]) -> bool:
         return self.base.is_among(self.parts_of(name)[0], sequences)
 
+    def remarks(self) -> list[str]:
+        return self.base.remarks()
+
     def how_to_get(self) -> str:
         return f"A stressed set is made from the frames. {self.base.how_to_get()}"
 

@@ -91,7 +91,7 @@ def _occlude(clip: Clip, cover: _Cover, rng: np.random.Generator) -> Change:
     corners = np.column_stack([x + side * away - occluder.width / 2, top]).round().astype(int)
     return Change(
         paint=lambda frame, index: occluder.draw(frame, *corners[index].tolist()),
-        hidden=occluder.hides(corners_of(clip.boxes) - corners[:, None]).all(axis=1),
+        hidden=np.asarray(occluder.hides(corners_of(clip.boxes) - corners[:, None]).all(axis=1)),
     )
 
 

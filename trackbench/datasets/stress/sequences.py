@@ -136,4 +136,4 @@ def _moved_mask(
     matrix = np.column_stack([scale * np.eye(2), corner - near + (scale - 1) / 2])
     extent = (far - near).astype(int).tolist()
     pixels = cv2.warpAffine(mask.pixels.astype(np.uint8), matrix, extent, flags=cv2.INTER_NEAREST)
-    return Mask(*near.tolist(), pixels > 0)
+    return Mask(int(near[0]), int(near[1]), pixels > 0)
