@@ -83,16 +83,19 @@ def test_a_write_that_finds_no_room_is_reported_and_then_finished(long_run, tmp_
     assert stored_boxes(tmp_path) == unbroken
 
 
-def test_ctrl_c_ends_a_hung_worker_and_its_children(scenes):
+@pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGKILL])
+def test_a_hung_worker_and_its_children_end_with_the_command(scenes, sign):
     marker = scenes.parent / "hanging"
     tracker = fake("Faulty,how=hangs_with_a_child")
     environment = os.environ | {"HANGING_MARKER": str(marker)}
-    process = start("run", "--tracker", tracker, "--dataset", scenes, env=environment)
+    process = start("run", "--tracker", tracker, "--dataset", scenes, "-j", 1, env=environment)
     wait_until(marker.exists, process)
     family = psutil.Process(process.pid).children(recursive=True)
-    process.send_signal(signal.SIGINT)
-    assert "the same command does the rest" in process.communicate(timeout=60)[1]
-    assert process.returncode == 1 and len(family) >= 2
+    assert "sleep" in [member.name() for member in family if not is_gone(member)]
+    process.send_signal(sign)
+    log = process.communicate(timeout=60)[1]
+    if sign == signal.SIGINT:
+        assert process.returncode == 1 and "the same command does the rest" in log
     wait_until(lambda: all(map(is_gone, family)))
 
 

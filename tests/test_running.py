@@ -20,7 +20,9 @@ from scenes import (
 )
 
 import trackbench
+from trackbench.running import machine
 from trackbench.running.machine import default_workers, gpu_for
+from trackbench.running.supervisor import trackers_stack
 
 COLUMNS = (
     "dataset,tracker,sequence,frames,success_auc,precision_20,pascal,mean_distance,fps,protocol"
@@ -110,6 +112,7 @@ def test_workers_follow_the_cores_and_share_the_gpus(monkeypatch):
         ("is_killed", [], "when memory runs out"),
         ("hangs", ["--timeout", 1.5], "No answer in 1.5 s"),
         ("hogs", ["--memory-limit", 0.5], "Out of memory"),
+        ("hogs_in_a_child", ["--memory-limit", 0.5], "Out of memory"),
         ("babbles", [], "update returned (1.0, nan, 3.0)"),
     ],
 )
@@ -184,6 +187,51 @@ def test_a_wrong_call_stops_before_any_work(scenes):
     cli(*call, fake("Exact"), "--sequence", "z", status=2)
     cli(*call, fake("Exact"), "--baseline", "nobody", status=2)
     assert not Path("results").exists()
+
+
+@pytest.mark.parametrize(
+    ("memberships", "files"),
+    [
+        (
+            "0::/slurm/job/step",
+            {
+                "slurm/job/memory.max": 2**20,
+                "slurm/job/step/memory.max": "max",
+                "slurm/cpu.max": "50000 100000",
+            },
+        ),
+        (
+            "5:memory:/job/step\n3:cpu,cpuacct:/job",
+            {
+                "memory/job/memory.limit_in_bytes": 2**20,
+                "cpu/job/cpu.cfs_quota_us": 5,
+                "cpu/job/cpu.cfs_period_us": 10,
+            },
+        ),
+    ],
+)
+def test_the_limits_of_nested_control_groups_hold(tmp_path, monkeypatch, memberships, files):
+    for name, value in (files | {"memberships": memberships}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{value}\n")
+    monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(machine, "_MEMBERSHIPS", tmp_path / "memberships")
+    assert (machine.memory_bytes(), machine.core_count()) == (2**20, 1)
+
+
+def test_a_segfault_names_the_trackers_line_and_not_the_c_stack_of_python_3_14():
+    dump = """Fatal Python error: Segmentation fault
+
+Current thread 0x00007f [python] (most recent call first):
+  File "/lab/mine.py", line 7 in update
+  File "<string>", line 1 in <module>
+
+Current thread's C stack trace (most recent call first):
+  Binary file "python", at _Py_DumpStack+0x4a [0x55d]
+
+Extension modules: numpy._core._multiarray_umath (total: 1)
+"""
+    assert trackers_stack(dump).splitlines()[1:] == ['  File "/lab/mine.py", line 7 in update']
 
 
 def test_help_imports_nothing_heavy():

@@ -13,6 +13,7 @@ import trackbench
 from trackbench import load_dataset
 from trackbench.io.files import safe_name
 from trackbench.results.run import Failure, Provenance, Record, Run, RunKey
+from trackbench.results.selection import match_trackers, resolve_tracker
 from trackbench.results.store import DatasetResults, Results
 from trackbench.scoring.frames import State
 
@@ -138,3 +139,38 @@ def test_an_own_folder_that_has_moved_is_found_again_by_its_path(scenes):
     assert "--dataset" in cli("score", status=1).stderr
     assert trackbench.score("moved/scenes").pascal[0] == 1
     assert trackbench.score(data="moved").pascal[0] == 1
+
+
+def test_a_record_may_lack_keys_and_have_unknown_ones(scenes):
+    import_shifted(scenes, Path("results").absolute(), {"mine": 0})
+    path = Path("results/scenes/mine/a.json")
+    record = json.loads(path.read_text()) | {"added_later": 1}
+    path.write_text(json.dumps({k: v for k, v in record.items() if k not in ("files", "seconds")}))
+    assert trackbench.score().pascal[0] == 1
+
+
+def test_a_replacement_that_fails_leaves_the_old_result_whole(scenes):
+    import_shifted(scenes, Path("results").absolute(), {"mine": 0})
+    results = Results().dataset(scenes)
+
+    def one_run(*, then_fails):
+        yield results.read("mine", RunKey("b"))
+        if then_fails:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        results.replace("mine", one_run(then_fails=True))
+    assert [record.key.sequence for record in results.records("mine")] == ["a", "b", "c"]
+    results.replace("mine", one_run(then_fails=False))
+    assert [path.name for path in sorted(Path("results/scenes/mine").glob("[!.]*"))] == [
+        "b.json",
+        "b.txt",
+    ]
+
+
+def test_patterns_select_trackers_and_a_name_comes_first():
+    stored = ["dnf", "dnf,a=1,b=x", "dnf,a=2,b=x", "net[1]", "net1"]
+    assert match_trackers(["DNF,*", "dnf,b=x,a=1"], stored) == stored[1:3]
+    assert match_trackers(["*a=2*", "net[1]"], stored) == stored[2:4]
+    with pytest.raises(trackbench.UsageError, match="must match one"):
+        resolve_tracker("dnf*", stored)

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from inprocess import in_process  # noqa: F401
 from scenes import cli, fake, square_boxes, write_boxes, write_scenes
 
 from trackbench import UsageError, load_dataset
@@ -43,3 +44,13 @@ def test_targets_of_one_video_stay_on_one_side(tmp_path):
         assert sorted(side.sequences for side in sides) == [["Deer"], ["Jogging-1", "Jogging-2"]]
     with pytest.raises(UsageError, match="Jogging-2"):
         refuse_overlap(Split(place, ["Jogging-1"]), Split(place, ["Jogging-2"]))
+
+
+@pytest.mark.usefixtures("in_process")
+def test_values_that_the_tracker_refuses_or_has_had_use_up_no_trial(scenes):
+    tune = ["tune", "--tracker", fake("Picky"), "--dataset", scenes, "--trials", 4]
+    log = cli(*tune).stderr
+    shifts = {float(line.rpartition("=")[2]) for line in log.splitlines() if "Trial " in line}
+    assert len(shifts) == 4 and min(shifts) >= 3
+    log = cli(*tune, "--search", "shift=1,4,5").stderr
+    assert "The search ends after 1 trial." in log and "shift is too low" in log

@@ -17,6 +17,8 @@ from trackbench import Box, Estimate, Tracker, option
 from trackbench.errors import DataError
 
 CURSED_WIDTH = 13
+UNSEEDED = np.random.default_rng(0)
+"""Repeatable for the tests, but not by a run's seed."""
 
 
 def find_square(frame):
@@ -117,7 +119,7 @@ class Faulty(Tracker):
         time.sleep(600)
 
     def hangs_with_a_child(self):
-        child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+        child = subprocess.Popen(["sleep", "600"], start_new_session=True)
         Path(os.environ["HANGING_MARKER"]).touch()
         child.wait()
 
@@ -125,8 +127,29 @@ class Faulty(Tracker):
         self.hoard = np.ones(600 * 2**20, np.uint8)
         time.sleep(600)
 
+    def hogs_in_a_child(self):
+        hog = "import time; hoard = b'x' * 600 * 2**20; time.sleep(600)"
+        subprocess.run([sys.executable, "-c", hog], check=False)
+
     def babbles(self):
         return (1.0, float("nan"), 3.0)
+
+
+class Drifting(Tracker):
+    """Drifts by a step that comes from no file, as weights that native code opens do."""
+
+    @dataclass(frozen=True)
+    class Options:
+        jitter: float = 0.0
+
+    def init(self, frame, box):
+        self.box, self.frames = box, 0
+
+    def update(self, frame):
+        self.frames += 1
+        step = float(os.environ.get("STEP", 1)) * (self.frames >= int(os.environ.get("FROM", 0)))
+        self.box = self.box._replace(x=self.box.x + step)
+        return self.box._replace(y=self.box.y + self.options.jitter * UNSEEDED.normal())
 
 
 class Spy(Tracker):
@@ -147,6 +170,16 @@ class Tunable(Exact):
     @dataclass(frozen=True)
     class Options:
         shift: float = option(5.0, "added to x", search=(-1.0, 5.0))
+
+
+class Picky(Exact):
+    @dataclass(frozen=True)
+    class Options:
+        shift: float = option(5.0, "added to x", search=(-5.0, 5.0))
+
+        def __post_init__(self):
+            if self.shift < 3:
+                raise ValueError("shift is too low")
 
 
 class Plain:

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import trackbench
 from trackbench.errors import DataError
-from trackbench.io.files import digest, file_digest, may_be_output, sampled_digest
+from trackbench.io.files import digest, file_digest, sampled_digest
 from trackbench.tracker import Frame
 
 UNSETTLED = "changed while it ran"
@@ -25,13 +25,15 @@ UNSETTLED = "changed while it ran"
 
 _EVENTS = frozenset({"open", "import", "ctypes.dlopen", "subprocess.Popen", "os.rename"})
 _WRITING = os.O_WRONLY | os.O_RDWR
-_CODE = re.compile(r"\.(py|so|dylib)(\.\d+)*$")
+_CODE = re.compile(r"\.(py|sh|m|jar|so|dylib)(\.\d+)*$")
 _INSTALLED = re.compile(r"/(site|dist)-packages/")
 _BOOKKEEPING = re.compile(
     r"/(__pycache__|\.git|matplotlib|[^/]+\.(dist|egg)-info)/|(\.log|\.lock|/token|/\.netrc)$"
 )
 _NOT_THE_TRACKERS = (
-    *("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/", "/usr/lib/"),
+    *("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/"),
+    *(f"{top}/{folder}/" for top in ("", "/usr") for folder in ("bin", "sbin", "lib", "lib64")),
+    sys.executable,
     f"{sysconfig.get_path('stdlib')}/",
     f"{Path(trackbench.__file__).parent}/",
 )
@@ -68,8 +70,7 @@ class Reads:
         """For the rest of the process's life."""
 
         def hear(event: str, arguments: tuple[Any, ...]) -> None:
-            is_heard = event in _EVENTS and self._call_began
-            if is_heard and threading.get_ident() not in self._harness_threads:
+            if event in _EVENTS and threading.get_ident() not in self._harness_threads:
                 self._hear(event, arguments)
 
         sys.addaudithook(hear)
@@ -112,14 +113,16 @@ class Reads:
         if event == "subprocess.Popen":
             program, words, folder, _ = arguments
             named = [Path(os.fsdecode(folder or "."), os.fsdecode(word)) for word in words[1:]]
-            self.add(path for path in named if not may_be_output(path))
+            self.add(path for path in named if is_code(path.name))
             arguments = (shutil.which(program),)
         name = arguments[1 if event in ("import", "os.rename") else 0]
         if not isinstance(name, str | bytes | os.PathLike):
             return
         path = os.path.abspath(os.fsdecode(name))  # noqa: PTH100
         if event == "os.rename" or (event == "open" and arguments[2] & _WRITING):
-            self._write(path)
+            self._write(path)  # between calls too: a destructor or a thread may keep a log
+        elif not self._call_began:
+            return
         elif path.endswith(".pyc") and "/__pycache__/" in path:
             self._read_bytecode(path)
         else:

@@ -1,5 +1,6 @@
 """A tracker that no spec can name, such as a notebook's class, on its way to a worker."""
 
+import copyreg
 import hashlib
 import pickle
 import sys
@@ -119,7 +120,8 @@ def _members(value: Any) -> list[Any]:
     if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
         return [str(value.dtype), value.detach().cpu().double().numpy()]
     try:
-        reduced = value.__reduce_ex__(4)
+        reducer = copyreg.dispatch_table.get(type(value))
+        reduced = reducer(value) if reducer else value.__reduce_ex__(4)
     except Exception:  # only cloudpickle can send it, and the replay stands in
         return []
     return [list(part) if isinstance(part, Iterator) else part for part in reduced]

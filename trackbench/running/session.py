@@ -68,6 +68,8 @@ class Session:
             plans = {each.setup.name: self._plan(results, each, targets) for each in versions}
             self.plans += plans.values()
             jobs = [job for plan in plans.values() for job in plan.unfinished()]
+            refused = targets.inspect(dict.fromkeys(job.key.sequence for job in jobs))
+            jobs = [job for job in jobs if job.key.sequence not in refused]
             is_debugged = self._settings.debug  # a progress bar would draw over the prompt
             outcomes = (_one_by_one if is_debugged else _with_progress)(self.executor, jobs)
             with closing(outcomes):

@@ -1,5 +1,6 @@
 """The sequences that a command can run."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -34,7 +35,7 @@ class Targets:
             try:
                 frameless += [] if self._load(name, protocol) else [name]
             except TrackbenchError as error:
-                self.faults.append(str(error) if name in str(error) else f"{name}: {error}")
+                self._add_fault(name, error)
         self.asked = [target for target in self._found.values() if target]
         no_frames = f"{dataset.folder} has annotations but no frames for {listed(frameless)}."
         if not self.asked:
@@ -50,6 +51,24 @@ class Targets:
             with suppress(TrackbenchError):
                 self._load(name, protocol)
         return self._found.get((name, protocol))
+
+    def inspect(self, names: Iterable[str]) -> set[str]:
+        """Say what is odd about these sequences' frames. Gives those that cannot be run."""
+        remarked: dict[str, list[str]] = {}
+        refused = set()
+        for name in names:
+            try:
+                for remark in self._dataset.load(name).frames.remarks():
+                    remarked.setdefault(remark, []).append(name)
+            except TrackbenchError as error:
+                self._add_fault(name, error)
+                refused.add(name)
+        for remark, sequences in remarked.items():
+            note(f"{listed(sequences)}: {remark}")
+        return refused
+
+    def _add_fault(self, name: str, error: TrackbenchError) -> None:
+        self.faults.append(str(error) if name in str(error) else f"{name}: {error}")
 
     def _load(self, name: str, protocol: Protocol) -> Target | None:
         self._found[name, protocol] = None

@@ -73,6 +73,9 @@ class Version:
                 break
         if not has_agreed and (needs_replay or not recorded):
             return Changes(["none of them can be replayed to show that the tracker is the same"])
+        # From here on, an edit to a file that the stored runs read stops the command.
+        in_place = [r.provenance for r in recorded if r.provenance.folders == self._read.folders]
+        self._read = _merged([*in_place, self._read])
         if not recorded:
             note(
                 f"{self.setup.name}: the stored runs do not list the files that they read. "

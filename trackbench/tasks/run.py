@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +25,7 @@ from trackbench.running.plan import StaleResultsError, is_worth_keeping
 from trackbench.running.sending import Entrant
 from trackbench.running.session import RunSummary, session
 from trackbench.running.settings import RunSettings, named_trackers
+from trackbench.tasks.arguments import checked
 from trackbench.tasks.score import Folder, Names, as_frame, as_list
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ class Benchmarked:
     """A message for each sequence or dataset that could not be run."""
 
 
+@checked
 def run(
     trackers: object,
     dataset: str | Path | Iterable[str | Path],
@@ -71,12 +73,12 @@ def run(
     if by not in (None, "sequence", "attribute", "frame"):
         raise UsageError(f"Scores go by sequence, attribute or frame, not by {by!r}.")
     if isinstance(grid, Mapping):
-        grid = [f"{key}={','.join(map(format_value, _several(v)))}" for key, v in grid.items()]
+        grid = [f"{key}={','.join(map(format_value, several(v)))}" for key, v in grid.items()]
     if isinstance(fail_under, Mapping):
         fail_under = [f"{subject}={value}" for subject, value in fail_under.items()]
-    named = named_trackers(_several(trackers), as_list(names), as_list(grid))
-    gates = Gates.parse(map(str, _several(fail_under)), baseline, max_drop, list(named))
-    places = places_of(Results(results), _several(dataset), data, as_list(sequences))
+    named = named_trackers(several(trackers), as_list(names), as_list(grid))
+    gates = Gates.parse(map(str, several(fail_under)), baseline, max_drop, list(named))
+    places = places_of(Results(results), several(dataset), data, as_list(sequences))
     with benchmark(places, named, chosen, gates) as done:
         for message in (*done.failures, *map(str, done.verdicts)):
             note(message)
@@ -204,6 +206,7 @@ def _score(
         if gates.baseline:
             baseline = resolve_tracker(gates.baseline, list({*trackers, *results.trackers()}))
             shown = list(dict.fromkeys([*trackers, baseline]))
+            gates = replace(gates, baseline=baseline)
         judged = scores(shown, summary.sequences)
         done.evaluations += judged
         if summary.faults and (gates.floors or gates.baseline):  # what was not run is lacking
@@ -231,6 +234,7 @@ def _sparing_stored(
         yield [(DatasetResults(Path(scratch), each.dataset), names) for each, names in places]
 
 
-def _several(value: object) -> list[Any]:
+def several(value: object) -> list[Any]:
+    """An argument that takes one thing or a collection, as a list."""
     is_collection = isinstance(value, Iterable) and not isinstance(value, str | bytes | type)
     return list(value) if is_collection else [value]  # type: ignore[call-overload]

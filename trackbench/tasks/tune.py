@@ -33,6 +33,7 @@ except ImportError:
         'tune needs an extra: run pip install ".[tune]" in the trackbench folder.'
     ) from None
 
+_GUIDED_DRAWS = 3
 _DRAWS_A_TRIAL = 200
 """How many refused or repeated draws in a row end the search."""
 _BUILDS_A_TRIAL = 10
@@ -135,8 +136,15 @@ def _next_trial(
 ) -> tuple[str, float]:
     """Values that the tracker refuses, or that were tried before, use up no trial."""
     reason, builds = "It finds no values that it has not tried.", 0
-    for _ in range(_DRAWS_A_TRIAL):
+    guided = study.sampler
+    for draw in range(_DRAWS_A_TRIAL):
+        # The guided sampler learns nothing from a refusal, and would draw nearby for ever.
+        if draw >= _GUIDED_DRAWS:
+            study.sampler = optuna.samplers.RandomSampler(
+                seed=len(study.get_trials(deepcopy=False))
+            )
         trial = study.ask(space)
+        study.sampler = guided
         values = {name: _as_text(value) for name, value in trial.params.items()}
         candidate = Spec(spec.name, {**spec.settings, **values})
         try:

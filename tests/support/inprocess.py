@@ -1,0 +1,9 @@
+import pytest
+
+from trackbench.running.debugging import DebugExecutor
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Jobs run without workers, which is quick, and hears no file being opened."""
+    monkeypatch.setattr("trackbench.running.session.LocalExecutor", lambda *_: DebugExecutor())
