@@ -12,6 +12,7 @@ from .tasks.run import run
 from .tasks.score import compare, score
 from .tasks.show import show
 from .tasks.stress import stress
+from .tasks.table import table
 from .tasks.track import track
 from .tasks.why import why
 from .tracker import Box, Estimate, Frame, Tracker, checked_box, option
@@ -45,6 +46,7 @@ __all__ = [
     "score",
     "show",
     "stress",
+    "table",
     "track",
     "why",
 ]

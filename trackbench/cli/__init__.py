@@ -2,7 +2,19 @@
 
 import click
 
-from trackbench.cli import diagnosis, exchange, listing, report, run, score, show, track, train
+from trackbench.cli import (
+    check,
+    diagnosis,
+    exchange,
+    listing,
+    report,
+    run,
+    score,
+    show,
+    table,
+    track,
+    train,
+)
 from trackbench.cli.group import Commands
 
 
@@ -12,6 +24,7 @@ from trackbench.cli.group import Commands
         run.run,
         score.score,
         score.compare,
+        table.table,
         diagnosis.why,
         diagnosis.stress,
         show.plot,
@@ -20,6 +33,7 @@ from trackbench.cli.group import Commands
         exchange.import_,
         exchange.export,
         exchange.fetch,
+        check.check,
         track.track,
         run.tune,
         train.train,

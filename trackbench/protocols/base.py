@@ -97,7 +97,7 @@ class Protocol:
         return Scoresheet(
             [*ONE_PASS, *LONG_TERM, *SPEED],
             leading=list(rules.measures),
-            shown=["precision_auc", "mean_distance", *long_term, *(each.name for each in SPEED)],
+            shown=["mean_distance", *long_term, *(each.name for each in SPEED)],
             plotted=[first, "precision_20", *rules.measures, "f_score", "lt_precision"],
             need_absences=tuple(each.name for each in LONG_TERM if each.name not in rules.measures),
         )
