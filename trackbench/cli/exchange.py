@@ -39,7 +39,7 @@ def import_(
     from trackbench.tasks.run import write_scores
 
     place = Results(results).dataset(dataset, data)
-    require_sequences(place.dataset)
+    require_sequences(place.dataset).keep_loaded()
     summary = import_results(path, place, tracker, overwrite=overwrite)
     if summary.trackers and not place.dataset.rules.withheld:
         write_scores(place)

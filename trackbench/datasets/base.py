@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -189,6 +189,10 @@ class Dataset(ABC):
     @cached_property
     def names(self) -> list[str]:
         return self.find_names()
+
+    def keep_loaded(self) -> None:
+        """Read each sequence once from now on, for a caller that goes over all several times."""
+        self.load = cache(self.load)  # type: ignore[method-assign]
 
     def __len__(self) -> int:
         return len(self.names)

@@ -9,6 +9,7 @@ from requests import Response
 from rich.progress import DownloadColumn
 
 from trackbench.errors import TrackbenchError
+from trackbench.fetching.supplier import is_url
 from trackbench.fetching.web import requested
 from trackbench.io import limits
 from trackbench.io.archives import unpack
@@ -16,10 +17,6 @@ from trackbench.io.files import digest
 from trackbench.messages import progress_bars
 
 _FRUITLESS_TRIES = 3
-
-
-def is_url(source: str) -> bool:
-    return source.lower().startswith(("http://", "https://"))
 
 
 def download(url: str, path: Path) -> None:

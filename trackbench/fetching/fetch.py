@@ -11,11 +11,8 @@ from trackbench.datasets import Dataset, open_dataset
 from trackbench.datasets.otb import Otb
 from trackbench.datasets.vot import Vot
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.fetching.download import is_url
-from trackbench.fetching.hub import listed_archives
 from trackbench.fetching.otb import OtbSupplier
-from trackbench.fetching.receiving import receive
-from trackbench.fetching.supplier import Delivery, Supplier, size_in_words
+from trackbench.fetching.supplier import Delivery, Supplier, is_url, size_in_words
 from trackbench.fetching.vot import VotSupplier
 from trackbench.io.archives import archive_stem, is_archive
 from trackbench.io.files import list_folder, write_text
@@ -114,6 +111,9 @@ def _sources_to_try(supplier: Supplier, named: tuple[str, ...]) -> list[str]:
 
 def _fetch_from(supplier: Supplier, wanted: list[str] | None, named: tuple[str, ...]) -> list[str]:
     """Returns what went wrong; nothing, once a source has given all that was asked of it."""
+    # Every `run` comes through this module, and few need the slow import of requests.
+    from trackbench.fetching.receiving import receive
+
     problems: list[str] = []
     for source in _sources_to_try(supplier, named):
         missing = _missing(supplier, wanted)
@@ -137,6 +137,8 @@ def _fetch_from(supplier: Supplier, wanted: list[str] | None, named: tuple[str, 
 
 
 def _deliveries(supplier: Supplier, source: str, missing: list[str] | None) -> Iterator[Delivery]:
+    from trackbench.fetching.hub import listed_archives
+
     archives: dict[str, int] | None = {source: 0}
     if is_url(source) and not is_archive(source.partition("?")[0]):
         archives = listed_archives(source)

@@ -12,8 +12,7 @@ import numpy as np
 from trackbench.datasets import Sequence
 from trackbench.datasets.benchmark import Benchmark
 from trackbench.errors import TrackbenchError
-from trackbench.fetching.download import download, is_url
-from trackbench.fetching.supplier import Delivery, Supplier, size_in_words
+from trackbench.fetching.supplier import Delivery, Supplier, is_url, size_in_words
 from trackbench.io.files import safe_name
 from trackbench.messages import counted, listed, note
 
@@ -85,6 +84,8 @@ class VotSupplier(Supplier):
 
 
 def _read_description(url: str) -> dict[str, _Entry]:
+    from trackbench.fetching.download import download
+
     with tempfile.TemporaryDirectory() as scratch:
         download(url, Path(scratch, "description.json"))
         try:
