@@ -107,7 +107,7 @@ class Tracker(ABC):
 
 def _taking_any_box(init: Callable[..., None]) -> Callable[..., None]:
     @wraps(init)
-    def converting(self: Tracker, frame: Frame, box: Iterable[float], **keywords: Any) -> None:
-        init(self, frame, as_box(box), **keywords)
+    def converting(self: Tracker, frame: Frame, box: Any, *more: Any, **keywords: Any) -> None:
+        init(self, frame, as_box(box), *more, **keywords)
 
     return converting
