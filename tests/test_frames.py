@@ -238,6 +238,11 @@ def test_a_bad_packet_costs_no_later_frame_its_number(tmp_path, name, codec, spo
     assert f"frame {spoil + 1} is damaged" in video.faults()[0]
 
 
+def test_a_bad_key_frame_costs_only_the_frames_up_to_the_next(tmp_path):
+    video = VideoFile(spoiled(encode(tmp_path / "a.mp4", sc_threshold="0"), 6))
+    assert list(map(number_of, video.stream()))[12:] == list(range(12, 24))
+
+
 def test_a_trimmed_clip_raises_no_alarm_and_a_cut_off_one_does(tmp_path):
     trimmed = VideoFile(encode(tmp_path / "trimmed.mp4", stamps=range(-4, 20)))
     assert list(map(number_of, trimmed.stream())) == list(range(4, 24))

@@ -287,6 +287,7 @@ def as_studio(region):
         (".json", as_studio(studio_region([1, 2], count=99)), "drawn on 4.0 s"),
         (".txt", partial(write_boxes, boxes=mot_rows(1, [0, 0], 1, 1, 1)), "row 2: .*second box"),
         (".txt", partial(write_boxes, boxes=[[0, 0, 9, 9, 9, 0, 0, 9]]), "row 1: eight numbers"),
+        (".txt", written("1,5,5,9,5,9,9,5,9\n"), "line 1: expected 4 or 8 numbers, found 9"),
         (".txt", partial(write_boxes, boxes=BOXES / 64), "fractions"),
         (".txt", partial(write_boxes, boxes=corners_of(BOXES)[:, ::2].reshape(-1, 4)), "corners"),
         (".csv", written("frame,x,y,w,h\n1,1,1,9,9\n50,1,1,9,9\n"), "line 3: there is no frame 50"),

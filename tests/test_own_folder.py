@@ -39,6 +39,8 @@ def build(root, *names):
         (["license_plate.avi", "license_plate.txt"], ["license_plate"]),
         (["notes.avi", "notes.txt", "list/img", "list/list_gt.txt"], ["list", "notes"]),
         (["videos/a.avi", "videos/b.avi", "labels/a.txt", "labels/b.txt"], ["a", "b"]),
+        (["images/a", "images/b", "labels/a.txt", "labels/b.txt"], ["a", "b"]),
+        (["color", "color.txt", "grey", "grey.txt"], ["color", "grey"]),
         (["x/a", "x/a/gt.txt", "y/a", "y/a/gt.txt", "y/b", "y/b/gt.txt"], ["x-a", "y-a", "b"]),
         (["a/img", "a/groundtruth_rect.1.txt", "a/groundtruth_rect.2.txt"], ["a-1", "a-2"]),
     ],
@@ -85,6 +87,11 @@ def test_a_doubtful_clip_is_refused_and_the_others_load(tmp_path, files, message
     assert_frames_show_their_boxes(dataset["b"])
     with pytest.raises(DataError, match=message):
         dataset["a"].read_frame(0)
+
+
+def test_one_clip_may_have_other_pictures_inside(tmp_path):
+    dataset = load_dataset(build(tmp_path / "a", "img", "groundtruth.txt", "drawn"))
+    assert (dataset.names, dataset.remarks()) == (["a"], ["Left out, with no labels: drawn."])
 
 
 def test_a_trackers_csv_is_a_box_file_that_displaces_no_other(tmp_path):
@@ -164,6 +171,7 @@ def guarded(tmp_path, monkeypatch):
         "ds/a.txt",
         "ds/b/0002.png",
         "ds/b/7.png",
+        "ds/new.avi",
         "link.avi",
         "hard.avi",
         "c.txt",

@@ -133,9 +133,8 @@ class OwnFolder(Dataset):
             clip, video = self._layout.clips[name], _Video()
             try:
                 video.frames = sources.chosen_frames(name, clip, video.remarks)
-                len(video.frames)
             except DataError as error:
-                video.frames, video.frames_fault = ImageFiles([]), str(error)
+                video.frames_fault = str(error)
             try:
                 video.tracks = self._read_tracks(name, clip, video)
             except DataError as error:

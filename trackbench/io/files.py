@@ -10,9 +10,7 @@ from pathlib import Path
 
 from trackbench.errors import DataError, TrackbenchError, UsageError
 from trackbench.io.boxfiles import holds_labels
-from trackbench.io.names import IMAGE_SUFFIXES as IMAGE_SUFFIXES
-from trackbench.io.names import TABLE_SUFFIXES
-from trackbench.io.names import VIDEO_SUFFIXES as VIDEO_SUFFIXES
+from trackbench.io.names import IMAGE_SUFFIXES, TABLE_SUFFIXES, VIDEO_SUFFIXES
 from trackbench.io.names import natural_key as natural_key
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|%]|^[. ]|[. ]$')
@@ -104,10 +102,11 @@ def _harm_of_writing(output: Path, inputs: list[Path], results: Path | None) -> 
         if not folders:
             return None
     suffix = output.suffix.lower()
-    if folders and suffix in IMAGE_SUFFIXES:
-        others = (path for path in list_folder(output.parent) if path.name != output.name)
-        if sum(path.suffix.lower() in IMAGE_SUFFIXES for path in others) > 1:
-            return f"would lie among the frames in {output.parent}"
+    if folders:
+        beside = [p.suffix.lower() for p in list_folder(output.parent) if p.name != output.name]
+        for kind, most in ((IMAGE_SUFFIXES, 1), (VIDEO_SUFFIXES, 0)):
+            if suffix in kind and sum(each in kind for each in beside) > most:
+                return f"would be taken for an input, like the others in {output.parent}"
     if not output.is_file():
         return None
     if holds_labels(output):

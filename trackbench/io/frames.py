@@ -20,7 +20,7 @@ from trackbench.geometry import Size
 from trackbench.io.depth import SAMPLED_FRAMES, Scale
 from trackbench.io.files import digest, is_clutter, sampled_digest, spread
 from trackbench.io.images import check_pixels, decode_image, read_header
-from trackbench.io.names import IMAGE_SUFFIXES, NUMBERED, first_break, in_time_order
+from trackbench.io.names import NUMBERED, first_break, in_time_order, stem_of
 from trackbench.messages import counted, listed, note
 from trackbench.tracker import Frame
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from trackbench.io.video import Index, Picture
 
 FRAME_FOLDERS = ("img", "img1", "imgs", "color", "images", "frames")
+_DIGIT = re.compile("[0-9]")
 _BACKWARD_BYTES = 256 * 2**20
 _SEEK_BEYOND = 60
 """Frames ahead, from which seeking is likely to beat decoding."""
@@ -171,10 +172,6 @@ class VideoFile(Frames):
     def __len__(self) -> int:
         return len(self._index.times)
 
-    @property
-    def stated_length(self) -> int:
-        return len(self)
-
     def read(self, index: int) -> Frame:
         if not 0 <= index < len(self):
             raise DataError(f"{self.path} ends before frame {index + 1}.")
@@ -271,16 +268,20 @@ def image_paths(folder: Path) -> list[Path]:
 
 def frame_folders(folder: Path) -> list[Path]:
     """Where a sequence's images may lie, the likeliest first."""
-    named = (folder / name for name in sorted(os.listdir(folder)) if name.lower() in FRAME_FOLDERS)  # noqa: PTH208
+    named = (folder / name for name in _names_in(folder) if name.lower() in FRAME_FOLDERS)
     return [*(path for path in named if path.is_dir()), folder]
 
 
 def images_in(folder: Path) -> list[Path]:
     """In time order, and without unnumbered ones where any has a number."""
-    split = (os.path.splitext(name) for name in os.listdir(folder) if not is_clutter(name))  # noqa: PTH122, PTH208  (a Path for each is slow)
-    images = [(stem, suffix) for stem, suffix in split if suffix.lower() in IMAGE_SUFFIXES]
-    numbered = [image for image in images if NUMBERED.fullmatch(image[0])] or images
-    return [folder / name for name in in_time_order(sorted(map("".join, numbered)))]
+    images = [name for name in _names_in(folder) if stem_of(name) != name]
+    numbered = [name for name in images if _DIGIT.search(stem_of(name))] or images
+    return [folder / name for name in in_time_order(numbered)]
+
+
+def _names_in(folder: Path) -> list[str]:
+    """A `Path` for each of a benchmark's frames would take seconds."""
+    return sorted(name for name in os.listdir(folder) if not is_clutter(name))  # noqa: PTH208
 
 
 def image_folder(folder: Path, sequence: str) -> ImageFiles:

@@ -37,6 +37,8 @@ def stem_of(name: str) -> str:
 
 def in_time_order(names: Sequence[str]) -> list[str]:
     """Frames' names by their counter, decimal time or clock time."""
+    if _is_plain_count(as_text := sorted(names)):
+        return as_text
     stems = [stem_of(name) for name in names]
     times = _clock_times(stems) or _decimal_times(stems)
     if times is None:
@@ -47,6 +49,8 @@ def in_time_order(names: Sequence[str]) -> list[str]:
 
 def first_break(names: Sequence[str]) -> tuple[int, bool] | None:
     """The name after which a frame is missing (True) or a number repeats (False), if any."""
+    if _is_plain_count(names):
+        return None
     stems = [stem_of(name) for name in names]
     parts = [NUMBERED.fullmatch(stem) for stem in stems]
     pairs = {
@@ -71,6 +75,16 @@ def first_break(names: Sequence[str]) -> tuple[int, bool] | None:
     if any(step % stride for step in steps.values()):
         return None  # steps that share no stride are times too
     return next(((index, True) for index, step in steps.items() if step != stride), None)
+
+
+def _is_plain_count(names: Sequence[str]) -> bool:
+    """As in `0001.jpg`, `0002.jpg` and so on: the usual case, and far quicker to see."""
+    match = NUMBERED.fullmatch(stem_of(names[0])) if names else None
+    if match is None:
+        return False
+    before, after, width = match[1], names[0][match.end(2) :], len(match[2])
+    counted = enumerate(names, int(match[2]))
+    return all(name == before + str(number).zfill(width) + after for number, name in counted)
 
 
 def _decimal_times(stems: list[str]) -> list[tuple[str, Decimal]] | None:

@@ -65,13 +65,12 @@ def read_index(path: Path) -> Index:
         # A clip that was trimmed without encoding keeps earlier packets, marked to be discarded.
         packets = [p.pts for p in _packets(container, stream) if p.size and not p.is_discard]
     stamps = sorted({stamp for stamp in packets if stamp is not None})
-    with opened(path) as (container, stream), closing(_decoded(container, stream)) as frames:
-        found = [frame and frame.pts for frame in islice(frames, _PROBED_FRAMES)]
-        if len(stamps) == len(packets) and found == stamps[:_PROBED_FRAMES]:
-            times, is_regular = [(stamp - stamps[0]) * unit for stamp in stamps], True
-        else:  # such as a packet for each field, or an AVI whose stamps are in decoding order
-            count = len(found) + sum(1 for _ in frames)
-            times, is_regular = [index / rate for index in range(count)], False
+    is_regular = len(stamps) == len(packets) and _stamps_name_frames(path, stamps)
+    if is_regular:
+        times = [(stamp - stamps[0]) * unit for stamp in stamps]
+    else:
+        with opened(path) as (container, stream):
+            times = [index / rate for index, _ in enumerate(_decoded(container, stream))]
     if not times:
         raise DataError(f"{path} is damaged: no frame of it can be decoded.")
     missing = claimed - times[-1] - 1 / rate
@@ -106,6 +105,15 @@ def upright_rgb(frame: av.VideoFrame, *, deep: bool = False) -> NDArray[Any]:
 
 def is_deep_grey(frame: av.VideoFrame) -> bool:
     return frame.format.name.startswith("gray") and frame.format.components[0].bits > 8
+
+
+def _stamps_name_frames(path: Path, stamps: list[int]) -> bool:
+    """Not so with a packet for each field, or in a recording that starts between key frames."""
+    with opened(path) as (container, stream), closing(_decoded(container, stream)) as frames:
+        if container.format.name in ("avi", "asf") and stream.codec_context.has_b_frames:
+            return False  # their stamps are in decoding order
+        found = [frame and frame.pts for frame in islice(frames, _PROBED_FRAMES)]
+    return None in found or found == stamps[:_PROBED_FRAMES]
 
 
 def _numbered(

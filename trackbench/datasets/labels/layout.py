@@ -9,7 +9,7 @@ from trackbench.datasets.labels.tags import is_tag_file
 from trackbench.io.boxfiles import holds_labels
 from trackbench.io.files import list_folder
 from trackbench.io.frames import FRAME_FOLDERS, frame_folders, images_in
-from trackbench.io.names import TABLE_SUFFIXES, VIDEO_SUFFIXES
+from trackbench.io.names import TABLE_SUFFIXES, VIDEO_SUFFIXES, natural_key
 from trackbench.messages import listed
 
 TOOL_SUFFIXES = (".xml", ".json")
@@ -19,6 +19,8 @@ _LABELS_OF = re.compile(r"[-_. ](gt|ground.?truth|b?boxes|labels|annotations)$",
 _MASK_FOLDERS = ("masks", "mask", "annotations")
 _OPEN_FOLDERS = ("videos", "clips", "labels", "annotations", "anno", "gt")
 """Their files count as lying beside them."""
+_CLIP_FOLDERS = ("videos", "clips", "images", "frames")
+"""So do their subfolders."""
 _PART_FOLDERS = (*FRAME_FOLDERS, *_MASK_FOLDERS, *_OPEN_FOLDERS, "det")
 _RESOLUTIONS = ("", "480p", "1080p", "Full-Resolution")
 _DEEPEST = 3
@@ -54,15 +56,10 @@ def find_layout(folder: Path, depth: int = 0) -> Layout:
         return davis
     entries = _entries(folder)
     layout, others = _clips_among(entries)
-    if not layout.is_labelled:
-        itself = _clip_in(folder, entries)
-        videos = [path for path in itself.frames if path.is_file()]
-        is_one = len(videos) <= 1 if itself.frames else not layout.clips and not others
-        if itself.labels and is_one and len(layout.clips) <= len(videos) and _is_clip(itself):
-            is_export = videos and all(path.suffix in TOOL_SUFFIXES for path in itself.labels)
-            return Layout({videos[0].stem if is_export else folder.name: itself})
     nested = {path: find_layout(path, depth + 1) for path in others if depth < _DEEPEST}
     nested = {path: each for path, each in nested.items() if each.clips}
+    if not layout.is_labelled:
+        layout = _as_one_clip(folder, _clip_in(folder, entries), layout, bool(nested)) or layout
     if not layout.clips:
         return _joined(layout, nested)
     for path, each in nested.items():
@@ -71,6 +68,18 @@ def find_layout(folder: Path, depth: int = 0) -> Layout:
             "Move those up a level, or give that folder as a dataset too."
         )
     return layout
+
+
+def _as_one_clip(folder: Path, clip: Clip, among: Layout, has_nested: bool) -> Layout | None:
+    """`among` has what its entries would be as clips, none of them labelled."""
+    videos = [path for path in clip.frames if path.is_file()]
+    rest = [name for name, each in among.clips.items() if each.frames != videos]
+    is_export = all(path.suffix.lower() in TOOL_SUFFIXES for path in clip.labels)
+    may_serve_others = (rest or has_nested) and (is_export or not clip.frames)
+    if not (clip.labels and _is_clip(clip)) or len(videos) > 1 or may_serve_others:
+        return None
+    remarks = [f"Left out, with no labels: {listed(rest)}."] if rest else []
+    return Layout({videos[0].stem if videos and is_export else folder.name: clip}, remarks=remarks)
 
 
 def _joined(layout: Layout, nested: dict[Path, Layout]) -> Layout:
@@ -94,21 +103,27 @@ def _joined(layout: Layout, nested: dict[Path, Layout]) -> Layout:
 def _clips_among(entries: list[Path]) -> tuple[Layout, list[Path]]:
     """The clips, and the subfolders that are none."""
     layout, others = Layout(tag_files=list(filter(is_tag_file, entries))), []
-    for entry in entries:
+    label_files = list(filter(_may_be_labels, entries))
+    label_stems = {path.stem for path in label_files if path.parent.name.lower() != "gt"}
+    for entry in sorted(entries, key=lambda path: natural_key(path.name)):
         if _is_video(entry):
             layout.clips.setdefault(entry.stem, Clip()).frames.append(entry)
         elif entry.is_dir() and not _is_results(entry):
             inside = _clip_in(entry, _entries(entry))
-            if entry.name.lower() in _PART_FOLDERS and not (inside.frames and inside.labels):
-                others += [entry] * (not inside.frames and not inside.labels)
-            elif _is_clip(inside) and not _is_collection(entry, inside):
-                layout.clips[entry.name] = inside  # a folder sorts before a video of its name
+            is_labelled = inside.frames and (inside.labels or entry.name in label_stems)
+            if entry.name.lower() in _PART_FOLDERS and not is_labelled:
+                continue
+            if _is_clip(inside) and not _is_collection(entry, inside):
+                clip = layout.clips.setdefault(entry.name, Clip())
+                clip.frames += inside.frames
+                clip.labels += inside.labels
+                clip.tag_files += inside.tag_files
             else:
                 others.append(entry)
     by_spelling = defaultdict(list)
     for name, clip in layout.clips.items():
         by_spelling[name.lower()].append(clip)
-    for path in filter(_may_be_labels, entries):
+    for path in label_files:
         stem = path.stem.lower()
         owners = by_spelling.get(stem) or by_spelling.get(_LABELS_OF.sub("", stem), [])
         for clip in owners:
@@ -120,8 +135,8 @@ def _clips_among(entries: list[Path]) -> tuple[Layout, list[Path]]:
 
 def _clip_in(folder: Path, entries: list[Path]) -> Clip:
     videos = list(filter(_is_video, entries))
-    # One image beside a video is its thumbnail.
-    images = [each for each in frame_folders(folder) if len(images_in(each)) > bool(videos)]
+    # A lone image is a thumbnail or a logo.
+    images = [each for each in frame_folders(folder) if len(images_in(each)) > 1]
     masks = [p for p in entries if p.name.lower() in _MASK_FOLDERS and p.is_dir() and images_in(p)]
     files = [p for p in entries if _may_be_labels(p) and not _NOTES.fullmatch(p.stem)]
     return Clip(images + videos, files + masks, list(filter(is_tag_file, entries)))
@@ -157,6 +172,8 @@ def _entries(folder: Path) -> list[Path]:
         files = [path for path in list_folder(inner) if path.is_file()]
         if not (any(map(_is_video, files)) and any(map(_may_be_labels, files))):
             entries += files
+    for inner in [path for path in entries if path.name.lower() in _CLIP_FOLDERS]:
+        entries += [path for path in list_folder(inner) if path.is_dir()]
     return entries
 
 

@@ -9,7 +9,7 @@ from trackbench.datasets.labels.tracks import Labels, Track, checked_length
 from trackbench.errors import DataError
 from trackbench.geometry import Floats, has_area
 from trackbench.io.boxfiles import check_not_fractions, peek, read_table, read_text
-from trackbench.io.cells import is_value
+from trackbench.io.cells import is_value, value_of
 from trackbench.messages import counted
 
 _CLASSES = (
@@ -35,6 +35,8 @@ def is_mot(path: Path) -> bool:
     header, lines = peek(path)
     cells = next(([cell for cell in line.cells if cell] for line in lines if any(line.cells)), [])
     if header or not all(map(is_value, cells)):
+        return False
+    if any(abs(value_of(path, lines[0].number, cell)) > 1 for cell in cells[_FLAG : _FLAG + 1]):
         return False
     if len(cells) == 8:
         return path.parent.name.lower() == "gt"

@@ -38,24 +38,27 @@ def names_videos(path: Path) -> bool:
 def open_table(path: Path) -> dict[str, Reader]:
     """A reader for each video that a column names, or else one for any."""
     if not names_videos(path):
-        return {"": lambda frames: _read(_whole_table(path, len(frames)), frames)}
+        return {"": lambda frames: _read(_whole_table(path, frames), frames)}
     table = read_table(path, widths=_WIDTHS)
     groups = _groups(table.texts("video"))
     return {video: partial(_read, _part(table, rows)) for video, rows in groups.items() if video}
 
 
-def _whole_table(path: Path, length: int) -> Table:
+def _whole_table(path: Path, frames: Frames) -> Table:
+    """Counting a video's frames reads all of it, so that is done only where it matters."""
     header, lines = peek(path)
     if header is None and lines and sum(map(bool, lines[0].cells)) == 5:
         table = read_table(path, widths=(5,))
         numbers = table.rows[:, 0]
         # Otherwise the five might be a box and a score.
-        if (np.diff(numbers) > 0).all() and 0 <= numbers[0] < numbers[-1] <= length:
+        if (np.diff(numbers) > 0).all() and 0 <= numbers[0] < numbers[-1] <= len(frames):
             places = [line.number for line in table.lines] or range(1, len(numbers) + 1)
             lines = [Line(place, [f"{n}"]) for place, n in zip(places, numbers, strict=True)]
             named = Header(SIZED, {"frame": 0}, 5, [])
             return Table(path, table.rows[:, 1:], named, lines)
-    return read_table(path, widths=_WIDTHS, expected=length)
+    table = read_table(path, widths=_WIDTHS)
+    is_full = all(any(line.cells) for line in table.lines)
+    return table if is_full else read_table(path, widths=_WIDTHS, expected=len(frames))
 
 
 def _read(table: Table, frames: Frames) -> Labels:
