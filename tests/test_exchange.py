@@ -122,6 +122,7 @@ def repeats():
         (["Net/OTB100/Deer", "Net/OTB2013/Deer", "Net/DTB70/Deer"], {"Net": 1}),
         (["OTB-2015/Net/Deer", "TC128/Net/Deer"], {"Net": 1}),
         (["Net_OTB/Deer", "Net_TC128/Deer", "Net_TC128/Ball_ce1"], {"Net_OTB": 1}),
+        (["Net/Deer", "Net/tpl_Deer", "Net/nfs_deer"], {"Net": 1}),
         (["Net/unsupervised/Deer/Deer_001", "Net/realtime/Deer/Deer_001"], {"Net": 1}),
     ],
 )
@@ -131,6 +132,14 @@ def test_which_folders_are_trackers_repeats_or_neither(files, expected):
     cli("import", "in", *OTB)
     assert repeats() == expected
     assert trackbench.score().ao.max() == 1 or 2 in expected.values()
+
+
+def test_a_benchmarks_prefix_picks_its_files_from_a_folder_of_several():
+    write_boxes(Path("datasets/tc128/Deer/Deer_gt.txt"), square_boxes(71))
+    write_boxes(Path("Net/tpl_Deer.txt"), square_boxes(71))
+    write_boxes(Path("Net/Deer.txt"), square_boxes(71, 30))
+    cli("import", "Net", "--dataset", "tc128")
+    assert trackbench.score().ao.tolist() == [1]
 
 
 def test_another_benchmarks_results_alone_are_refused():

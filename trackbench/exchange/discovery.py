@@ -93,6 +93,10 @@ def _shelved(
             strangers.setdefault(shelf, []).append(path)
         else:
             shelves.setdefault(shelf, []).append(_result_file(path, sequence, rest, experiment))
+    for shelf, files in shelves.items():
+        if marked := [file for file in files if _prefix_of(file.path.stem, file.sequence)]:
+            strangers.setdefault(shelf, []).extend(f.path for f in files if f not in marked)
+            files[:] = marked
     return shelves, strangers
 
 
@@ -115,8 +119,17 @@ def _split_stem(stem: str, dataset: Dataset) -> tuple[str | None, str]:
     for name, rest in splits:
         # A lone digit belongs to the name of another sequence, as in `Jogging-2` or `cat-18`.
         if not re.match(r"\d\d?($|[-_. ])", rest) and (sequence := dataset.match(name)):
+            if rest and rest == _prefix_of(stem, sequence):
+                return (sequence if _is_ours(rest, dataset) else None), ""
             return sequence, rest
     return None, ""
+
+
+def _prefix_of(stem: str, sequence: str) -> str:
+    """pytracking keeps all benchmarks in one folder: `tpl_Deer.txt` beside OTB's `Deer.txt`."""
+    prefix = stem.partition("_")[0]
+    is_added = prefix.islower() and not sequence.casefold().startswith(prefix + "_") and "_" in stem
+    return prefix if is_added and prefix != sequence.casefold() and benchmark_named(prefix) else ""
 
 
 def _result_file(path: Path, sequence: str, rest: str, experiment: str) -> ResultFile:
