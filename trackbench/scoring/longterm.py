@@ -1,10 +1,12 @@
 """Measures for a target that leaves: whether a tracker knows it, and finds the target again."""
 
+from functools import partial
+
 import numpy as np
 
 from trackbench.geometry import Floats
 from trackbench.scoring.frames import ScoredRun, spans
-from trackbench.scoring.measure import Curve, Measure, divided
+from trackbench.scoring.measure import Curve, Measure, OfCounts, divided
 
 THRESHOLDS = 100
 
@@ -54,6 +56,11 @@ def _f_scores(counts: Floats) -> Floats:
     return 2 * precision * recall / np.maximum(precision + recall, np.finfo(float).tiny)
 
 
+def _where_answered(values: OfCounts, counts: Floats) -> Floats:
+    """A threshold that no box passes is no point of a curve."""
+    return np.where(_recalls(counts) > 0, values(counts), np.nan)
+
+
 def _at_best_threshold(curve: Floats, counts: Floats) -> Floats:
     best = _f_scores(counts).argmax(axis=-1, keepdims=True)
     return np.take_along_axis(curve, best, axis=-1)[..., 0]
@@ -88,7 +95,7 @@ _BY_THRESHOLD = Curve(
     "Share of the boxes under the confidence threshold",
     "F-score",
     np.linspace(0, 1, THRESHOLDS),
-    _f_scores,
+    partial(_where_answered, _f_scores),
 )
 _BY_RECALL = Curve(
     "precision_recall",
@@ -96,7 +103,7 @@ _BY_RECALL = Curve(
     "Recall",
     "Precision",
     _recalls,
-    _precisions,
+    partial(_where_answered, _precisions),
 )
 
 LONG_TERM = (
