@@ -75,8 +75,10 @@ class Nfs(Benchmark):
 
 
 def _read_corners(path: Path) -> Floats:
+    lines = read_text(path).replace(",", " ").strip().splitlines()
+    if not lines:
+        raise TrackbenchError(f"{path} holds no rows of numbers.")
     try:
-        lines = read_text(path).replace(",", " ").split("\n")
         corners = np.loadtxt(lines, usecols=(1, 2, 3, 4), ndmin=2)
     except ValueError as error:
         raise TrackbenchError(f"{path} lacks x1 y1 x2 y2 in columns 2 to 5: {error}") from error
