@@ -2,6 +2,7 @@
 
 import json
 import os
+import py_compile
 import shutil
 from pathlib import Path
 
@@ -113,3 +114,20 @@ class Mine:
     run(".", scenes, "--sequence", "c", "--repeats", 2)
     drawn = [text.splitlines()[1][:6] for text in stored_boxes(Path("results")).values()]
     assert drawn == ["0.5488", "0.4170"]  # numpy's first numbers under seeds 0 and 1
+
+
+def test_cached_bytecode_does_not_outlive_an_edit(scenes):
+    tracker = """
+import core
+class Mine:
+    def init(self, frame, box): pass
+    def update(self, frame): return core.X, 1, 5, 5
+"""
+    write_files(Path(), {"tools/mine.py": tracker, "tools/core.py": "X = 1"})
+    core = Path("tools/core.py")
+    py_compile.compile(str(core), invalidation_mode=py_compile.PycInvalidationMode.TIMESTAMP)
+    before = core.stat()
+    core.write_text("X = 2")
+    os.utime(core, ns=(before.st_atime_ns, before.st_mtime_ns))
+    run(".", scenes, "--sequence", "c")
+    assert Path("results/scenes/mine/c.txt").read_text().endswith("2,1,5,5\n")

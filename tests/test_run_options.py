@@ -27,7 +27,7 @@ class Mine(trackbench.Tracker):
     class Options:
         crash: bool = False
     def init(self, frame, box):
-        self.box = box
+        self.box = type(self).first_box = box
     def update(self, frame):
         if self.options.crash:
             __import__("os")._exit(3)
@@ -36,6 +36,11 @@ class Mine(trackbench.Tracker):
 
 def build():
     return Mine()
+
+class Plain:
+    def __init__(self): Plain.model = object()
+    def init(self, frame, box): pass
+    def update(self, frame): return None
 """
 
 
@@ -58,12 +63,12 @@ def test_a_class_from_a_cell_runs_under_the_guards_and_the_staleness_checks(scen
     assert "1 of 1 run already stored" in capfd.readouterr().err
     with pytest.raises(TrackbenchError, match="code changed"):
         run(cell(size=4)["Mine"], grid="crash=false")
-    assert run(cell()["build"]).tracker[0] == "build"
+    assert set(run([cell()["Plain"], cell()["build"]]).tracker) == {"Plain", "build"}
 
 
 def test_a_definition_changes_with_code_and_values_and_not_with_its_cell():
     def definition(**how):
-        return Sent.of(cell(**how)["build"]).definition
+        return Sent.of(cell(**how)["build"]).definition()
 
     assert definition() == definition(number=7)
     assert len({definition(), definition(shift=2), definition(size=4)}) == 3

@@ -21,7 +21,9 @@ from trackbench.tracker import Tracker
 _CHECKPOINTS = re.compile(r"\.(pth?|ckpt|safetensors|onnx|engine|bin|pb|h5|caffemodel|tflite)$")
 
 
-def provenance_of(tracker: Tracker, setup: TrackerSetup, reads: Reads) -> Provenance:
+def provenance_of(
+    tracker: Tracker, setup: TrackerSetup, reads: Reads, definition: str
+) -> Provenance:
     """Of a tracker that has just been built."""
     options = getattr(tracker, "options", None)
     values = vars(options) if dataclasses.is_dataclass(options) else {}
@@ -36,7 +38,6 @@ def provenance_of(tracker: Tracker, setup: TrackerSetup, reads: Reads) -> Proven
     torch = sys.modules.get("torch")
     if device == "cpu" and torch and torch.cuda.is_initialized() and torch.cuda.memory_allocated():
         device = "cuda"  # it uses the GPU without saying so
-    definition = setup.entrant.sent.definition if setup.entrant.sent else ""
     code = sorted(value for path, value in reads.digests.items() if is_code(path))
     made = Provenance(
         spec=setup.entrant.spec,

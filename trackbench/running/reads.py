@@ -132,8 +132,10 @@ class Reads:
         with suppress(ValueError):
             source = source_from_cache(path)
             self._read(source)
-            if not (_INSTALLED.search(source) or source.startswith(_NOT_THE_TRACKERS)):
-                # It can outlive an edit that keeps the source's size and second.
+            edited, compiled = self._opened.get(source), _stamp_of(path)
+            is_doubtful = edited and compiled and edited.changed >= compiled.modified
+            if is_doubtful and not _INSTALLED.search(source):
+                # Python would trust it after an edit that keeps the source's size and second.
                 raise FileNotFoundError(path)
 
     def _read(self, path: str) -> None:

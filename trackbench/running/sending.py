@@ -19,6 +19,7 @@ from trackbench.loading.specs import Spec
 
 _NOT_BEHAVIOUR = {"__dict__", "__weakref__", "__module__", "__firstlineno__", "__slotnames__"}
 _NOT_BEHAVIOUR |= {"_abc_impl", "__dataclass_fields__", "__dataclass_params__", "__doc__"}
+_NOT_BEHAVIOUR |= {"__annotations__", "__annotations_cache__"}  # looking at a class adds these
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,6 @@ class Sent:
     def builder(self) -> Any:
         return pickle.loads(self.pickled)
 
-    @cached_property
     def definition(self) -> str:
         """A digest of its code and the values that it uses. The pickle differs in each session."""
         summary = hashlib.sha256()

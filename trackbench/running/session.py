@@ -21,12 +21,10 @@ from trackbench.running.local import Executor, LocalExecutor, Outcomes
 from trackbench.running.plan import TrackerPlan
 from trackbench.running.replies import Outcome
 from trackbench.running.sending import Entrant
-from trackbench.running.settings import RunSettings, named_trackers
+from trackbench.running.settings import RunSettings
 from trackbench.running.supervisor import Guards
 from trackbench.running.targets import Targets
 from trackbench.running.versions import Version
-
-__all__ = ["RunSettings", "RunSummary", "Session", "named_trackers", "run_trackers", "session"]
 
 
 @dataclass

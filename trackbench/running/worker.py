@@ -43,7 +43,7 @@ class Server:
         self._write_row = write_row
         self._dataset_at = cache(open_dataset)
         # One process keeps one version of the code, whatever is edited meanwhile.
-        self._class_of = cache(_imported)
+        self._imported = cache(_imported)
 
     def describe(self, setup: TrackerSetup) -> None:
         self._announce(self._build(setup, setup.first_seed), setup)
@@ -85,11 +85,11 @@ class Server:
             cv2.setNumThreads(setup.threads)
         spec = Spec.parse(setup.entrant.spec)
         with self.reads.watching():
-            found = self._class_of(setup, seed)
+            found, self._definition = self._imported(setup, seed)
             return instantiate(found, spec, seed=seed, device=setup.device, **data)
 
     def _announce(self, tracker: Tracker, setup: TrackerSetup) -> Provenance:
-        made = provenance_of(tracker, setup, self.reads)
+        made = provenance_of(tracker, setup, self.reads, self._definition)
         gpus = gpu_count() if made.device.startswith("cuda") else 0
         convention = getattr(tracker, "convention", "")
         self._send(("provenance", made))
@@ -141,12 +141,13 @@ class _Watched(Tracker):
             raise TrackbenchError(str(error)) from error
 
 
-def _imported(setup: TrackerSetup, seed: int) -> type[Tracker]:
+def _imported(setup: TrackerSetup, seed: int) -> tuple[type[Tracker], str]:
+    """With a sent tracker's definition, taken before it can change its own state."""
     seed_everything(seed)
-    sent = setup.entrant.sent
-    if sent:
-        sent.definition  # noqa: B018  (taken before the tracker can change its own state)
-    return tracker_class(sent.builder if sent else Spec.parse(setup.entrant.spec).name)
+    if sent := setup.entrant.sent:
+        definition = sent.definition()
+        return tracker_class(sent.builder), definition
+    return tracker_class(Spec.parse(setup.entrant.spec).name), ""
 
 
 def error_message(error: BaseException) -> tuple[str, tuple[str, str]]:

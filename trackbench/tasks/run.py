@@ -18,7 +18,7 @@ from trackbench.io.files import write_text
 from trackbench.loading.specs import format_value
 from trackbench.messages import note
 from trackbench.protocols import PROTOCOLS
-from trackbench.reporting.rows import Row, as_csv, score_rows
+from trackbench.reporting.rows import as_csv, score_rows
 from trackbench.results.selection import NothingToScoreError, Stored, resolve_tracker, stored_runs
 from trackbench.results.store import DatasetResults, Results
 from trackbench.running.plan import StaleResultsError, is_worth_keeping
@@ -148,23 +148,25 @@ def benchmark(
         yield done
 
 
-def write_scores(results: DatasetResults) -> None:
+def write_scores(results: DatasetResults) -> list[Evaluation]:
     """Every stored tracker's scores on all that it has run, whole and by sequence."""
     dataset = results.dataset
     if dataset.name != dataset.stored_as:
         whole = Results(results.root).dataset(dataset.stored_as, dataset.data_root)
         results = whole if set(dataset.names) <= set(whole.dataset.names) else results
-    rows: list[Row] = []
+    evaluations: list[Evaluation] = []
     try:
         for protocol, stored in _peers(stored_runs(results, results.trackers())):
             with suppress(NothingToScoreError):
-                rows += score_rows(evaluate(results, stored, [], protocol)[0], "sequence")
+                evaluations += evaluate(results, stored, [], protocol)
     except TrackbenchError as error:
         # Another tracker's damaged files must not hide this run's own scores.
         note(f"scores.csv could not be written: {error}")
         (results.folder / "scores.csv").unlink(missing_ok=True)
-        return
+        return []
+    rows = [row for evaluation in evaluations for row in score_rows(evaluation, "sequence")]
     write_text(results.folder / "scores.csv", as_csv(rows))
+    return evaluations
 
 
 def _peers(stored: dict[str, Stored]) -> Iterator[tuple[str, dict[str, Stored]]]:
