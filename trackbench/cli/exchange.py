@@ -28,7 +28,7 @@ def import_(
 ) -> None:
     """Read published results from a folder or a zip, and print their scores.
 
-    They may be OTB's .mat files, VOT's .bin files, or text from got10k, pysot, pytracking, VOT or PROST.
+    They may be OTB's .mat files, VOT's files, or text from got10k, pysot, pytracking or PROST.
     """
     from trackbench.cli.printing import fail_on, print_scores
     from trackbench.datasets import require_sequences
