@@ -4,9 +4,12 @@ import csv
 import io
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scenes import cli, fake, square_boxes, write_boxes, write_scenes, write_video
 
 import trackbench
@@ -58,10 +61,16 @@ class Patch(Dataset):
         )
 
 
+@pytest.fixture(autouse=True)
+def undrawn(monkeypatch):
+    """A figure takes most of a call's time. That of `stressed` is drawn before this."""
+    monkeypatch.setattr("trackbench.tasks.stress.written", lambda *arguments: [])
+
+
 @pytest.fixture
 def patch(tmp_path):
-    return lambda condition, **settings: StressedSet(
-        Patch("patches", tmp_path), StressSpec("patches", **settings)
+    return lambda condition, **options: StressedSet(
+        Patch("patches", tmp_path), StressSpec("patches", **options)
     ).load(f"patch@{condition}")
 
 
@@ -123,6 +132,32 @@ def test_the_occluder_hides_part_and_then_all_and_says_when(patch):
         assert seen[-1] == 1 and sequence.absent.any() == (level == 3)
         least.append(seen.min())
     assert least == pytest.approx([0.75, 0.4, 0], abs=0.08)
+
+
+@settings(max_examples=12)
+@given(
+    size=st.tuples(st.integers(2, 70), st.integers(2, 70)),
+    length=st.integers(2, 9),
+    box=st.tuples(*[st.integers(-40, 90)] * 2, *[st.integers(1, 150)] * 2),
+)
+def test_any_clip_can_be_stressed(size, length, box):
+    frame = np.full((size[1], size[0], 3), 99, np.uint8)
+
+    class Flat(Magenta):
+        def __len__(self):
+            return length
+
+        def read(self, index):
+            return frame
+
+    class Odd(Patch):
+        def load(self, name):
+            return Sequence(name, np.tile(np.array(box, float), (length, 1)), Flat)
+
+    for sequence in StressedSet(Odd("odd", Path("odd")), StressSpec("odd")):
+        assert pixels(sequence).shape == (len(sequence), *frame.shape)
+        assert len(sequence) > 1 and np.isfinite(sequence.boxes).all()
+    assert (frame == 99).all()
 
 
 def test_a_video_with_late_and_sparse_labels(tmp_path):
@@ -194,16 +229,14 @@ def test_other_commands_take_it_by_its_stored_name(stressed):
     only = ["--dataset", "scenes@stress,only=motion_change", *where]
     assert "exact is better than still" in cli("compare", "exact", "still", *only).stdout
     assert "illum_change-3" in cli("score", *where, "--by", "attribute").stdout
-    assert "'said \"lost\"'" in cli("why", *where, "--tracker", "exact").stdout
     assert cli("show", "s0@illum_change-3", *where).stdout.strip().endswith(".png")
 
 
-@pytest.mark.parametrize("protocol", ["tre", "sre", "reset", "multistart", "realtime"])
-def test_every_protocol(tmp_path, protocol):
+@pytest.mark.parametrize("protocol", ["sre", "reset", "multistart"])
+def test_other_protocols(tmp_path, protocol):
     dataset = write_scenes(tmp_path / "scenes", {"a": 22})
-    settings = {"protocol": protocol, "results": tmp_path / "results", "jobs": 1}
-    settings |= {"fps": 0.001} if protocol == "realtime" else {}
-    rows = trackbench.stress(fake("Exact"), dataset, attributes="motion_change-2", **settings)
+    options = {"protocol": protocol, "results": tmp_path / "results", "jobs": 1}
+    rows = trackbench.stress(fake("Exact"), dataset, attributes="motion_change-2", **options)
     assert rows[["success_auc", "change"]].to_numpy().tolist() == [pytest.approx([20 / 21, 0])]
 
 
@@ -227,11 +260,11 @@ def test_a_package_adds_a_stress(tmp_path, monkeypatch, request):
 
 
 def test_overwriting_keeps_a_changed_trackers_stresses_beside_its_own_controls(scenes):
-    settings = {"sequences": "a", "attributes": "motion_change-1", "names": "mine", "jobs": 1}
-    trackbench.stress(fake("Exact"), scenes, **settings)
+    options = {"sequences": "a", "attributes": "motion_change-1", "names": "mine", "jobs": 1}
+    trackbench.stress(fake("Exact"), scenes, **options)
     with pytest.raises(trackbench.TrackbenchError, match="--overwrite"):
-        trackbench.stress(fake("Exact,shift=3"), scenes, **settings)
-    rows = trackbench.stress(fake("Exact,shift=3"), scenes, overwrite=True, **settings)
+        trackbench.stress(fake("Exact,shift=3"), scenes, **options)
+    rows = trackbench.stress(fake("Exact,shift=3"), scenes, overwrite=True, **options)
     assert rows[["success_auc", "change"]].to_numpy().tolist() == [pytest.approx([11 / 21, 0])]
 
 

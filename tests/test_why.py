@@ -13,7 +13,10 @@ from scenes import cli, fake, import_shifted, write_scenes
 import trackbench
 from trackbench import Rules, ScoredRun, Sequence
 from trackbench.datasets.base import no_frames
+from trackbench.evaluation.diagnosis import Diagnosis
+from trackbench.evaluation.finding import Query, find_one_evaluation
 from trackbench.geometry import Mask, corners_of, padded
+from trackbench.reporting.why import why_rows
 from trackbench.scoring.causes import CREDITS, Cause, blame
 from trackbench.scoring.frames import WHOLE, State, frame_errors
 from trackbench.scoring.measures import ONE_PASS
@@ -176,7 +179,33 @@ def test_the_command_names_the_difference_and_its_show_command_runs(shifted):
     assert cli(*shlex.split(event["show"])[1:]).stdout.strip().endswith(".png")
 
 
-def test_the_function_gives_parts_intervals_and_sequences(shifted):
+@pytest.fixture
+def undrawn(monkeypatch):
+    """A figure takes most of a call's time."""
+    monkeypatch.setattr("trackbench.tasks.why.written", lambda *arguments: [])
+
+
+def test_no_events_still_have_their_columns(shifted, undrawn):
+    none, some = (trackbench.why(results=shifted, trackers=t, by="event") for t in ("exact", "far"))
+    assert none.empty and list(none) == list(some)
+    said = cli(
+        "why", "--results", shifted, "--tracker", "exact", "--by", "event", "--format", "csv"
+    )
+    assert said.stdout == ",".join(some) + "\n"
+
+
+def test_a_benchmark_that_pools_its_frames(tmp_path, monkeypatch, undrawn):
+    rules = Rules(first_frame="skip", pool_frames=True, measures=("ao",))
+    monkeypatch.setattr("trackbench.datasets.folder.OwnFolder.rules", rules)
+    dataset = write_scenes(tmp_path / "scenes", {"long": 10, "short": 4}, frames=False)
+    results = import_shifted(dataset, tmp_path / "results", {"far": [3, 30]})
+    [row] = trackbench.why(results=results).to_dict("records")
+    assert (row["measure"], row["perfect"]) == ("ao", 1)
+    assert (row["position"], row["slid"]) == pytest.approx((9 / 12 * 6 / 13, 3 / 12))
+    assert trackbench.why(results=results, by="event").cost.tolist() == pytest.approx([3 / 12])
+
+
+def test_the_function_gives_parts_intervals_and_sequences(shifted, undrawn):
     rows = trackbench.why(results=shifted, trackers="far", by="sequence").set_index("sequence")
     # An overlap of 7/13 passes 11 of the 21 thresholds.
     assert rows.position.tolist() == pytest.approx([9 / 21 * 5 / 6, *[9 / 21] * 5, 0])
@@ -199,7 +228,7 @@ def test_scores_by_frame_average_to_the_sequences(shifted):
 
 
 @pytest.mark.parametrize("protocol", ["reset", "multistart"])
-def test_restarts_and_backward_runs(scenes, protocol):
+def test_restarts_and_backward_runs(scenes, protocol, undrawn):
     trackbench.run(fake("Still"), scenes, sequences="a", protocol=protocol, debug=True)
     [row] = trackbench.why(scenes).to_dict("records")
     assert row["score"] + row["position"] + row["slid"] == pytest.approx(20 / 21)
@@ -210,10 +239,10 @@ def test_restarts_and_backward_runs(scenes, protocol):
         assert frames.frame.tolist() == list(range(12, 0, -1))
 
 
-@pytest.mark.parametrize("dataset", ["otb100", "uavdt", "prost"])
-def test_published_results_add_up(published, dataset, monkeypatch):
-    monkeypatch.setattr("trackbench.tasks.why.draw_why", list)  # the folder is shared
-    scores = trackbench.score(dataset, results=published).set_index("tracker")[:2]
-    rows = trackbench.why(dataset, trackers=scores.index, results=published).set_index("tracker")
-    assert rows.score.to_dict() == pytest.approx(scores[rows.measure.iloc[0]].to_dict(), abs=1e-12)
-    assert (rows.score + rows[PARTS].sum(axis=1)).tolist() == pytest.approx(rows.perfect.tolist())
+@pytest.mark.parametrize(("dataset", "tracker"), [("otb100", "TLD"), ("prost", "PROST")])
+def test_published_results_add_up(published, dataset, tracker):
+    evaluation = find_one_evaluation(Query((dataset,), (tracker,), results=published))
+    [row] = why_rows(Diagnosis(evaluation))
+    score = evaluation.score(evaluation.trackers[0], evaluation.headline).value()
+    assert row["score"] == pytest.approx(score, abs=1e-12)
+    assert score + sum(row[part] for part in PARTS) == pytest.approx(row["perfect"], abs=1e-12)

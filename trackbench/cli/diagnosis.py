@@ -30,13 +30,16 @@ def why(measure: str | None, by: str | None, events: int, form: str, **selection
     For two trackers, say which cause makes the difference.
     """
     from trackbench.cli.printing import print_rows, print_tables
-    from trackbench.reporting.why import why_rows, why_tables
+    from trackbench.reporting.why import EVENT_COLUMNS, why_rows, why_tables
     from trackbench.tasks.why import diagnose, draw_why, why_notes
 
     diagnoses = diagnose(options.query(**selection), measure, events)
     if form in ("csv", "json"):
         rows = [row for each in diagnoses for row in why_rows(each, by)]
-        print_rows(rows, [remark for each in diagnoses for remark in why_notes(each)], form)
+        if rows or form == "json":
+            print_rows(rows, [remark for each in diagnoses for remark in why_notes(each)], form)
+        else:
+            click.echo(",".join(EVENT_COLUMNS))
     else:
         print_tables([table for each in diagnoses for table in why_tables(each, by)], form)
     _name_figures(draw_why(diagnoses))

@@ -82,7 +82,7 @@ def blamed_runs(evaluation: Evaluation, measure: Measure) -> Iterator[BlamedRun]
 
 
 def _upright_overlaps(sequence: Sequence, size: Size | None) -> Floats:
-    if sequence.polygons is None and sequence.read_mask is None:
+    if sequence.polygons is None and not sequence.counts_pixels:
         return np.ones(len(sequence))
     return region_overlaps(sequence.ground_truth, sequence, WHOLE, size)
 

@@ -37,6 +37,10 @@ _COLOURS = (
     *("#8C2D04", "#E6550D", "#FDAE6B", "#FEE6A8"),
     *("#222222", "#BBBBBB"),
 )
+EVENT_COLUMNS = (
+    *("dataset", "protocol", "tracker", "sequence", "measure"),
+    *("run", "repeat", "frame", "last_frame", "cause", "cost", "show"),
+)
 _MOST_COLUMNS = 4
 _VISIBLE = 0.0005
 """The least that three decimals show."""
@@ -90,11 +94,13 @@ def _event_row(evaluation: Evaluation, event: Event) -> Row:
 def show_command(evaluation: Evaluation, event: Event) -> str:
     """For a shell in the folder that trackbench was called from."""
     key, dataset, root = event.key, evaluation.dataset, evaluation.results.root
-    words = ["--dataset", dataset.name, "--tracker", event.tracker]
+    words = ["--dataset", dataset.spec, "--tracker", event.tracker]
     words += ["--protocol", key.protocol] * (key.protocol != DEFAULT.name)
     words += ["--run", str(key.variant + 1)] * (key.variant > 0)
     words += ["--repeat", str(key.repeat + 1)] * (key.repeat > 0)
     words += [word for frame in event.telling for word in ("--frame", str(frame))]
+    known = [each.data_root for each in evaluation.results.recorded_datasets()]
+    words += ["--data", str(dataset.data_root)] * bool(known and dataset.data_root not in known)
     words += ["--results", str(root)] * (root != Results().root)
     is_like_option = key.sequence.startswith("-")
     words = [*words, "--", key.sequence] if is_like_option else [key.sequence, *words]

@@ -13,7 +13,7 @@ from trackbench.messages import note
 from trackbench.reporting.plotfiles import plots_folder
 from trackbench.reporting.rows import Row
 from trackbench.reporting.style import drawing, save
-from trackbench.reporting.why import why_figure, why_rows, why_sentences
+from trackbench.reporting.why import EVENT_COLUMNS, why_figure, why_rows, why_sentences
 from trackbench.tasks.score import Folder, Names, query_of
 
 if TYPE_CHECKING:
@@ -41,7 +41,8 @@ def why(
     diagnoses = diagnose(query, measure, events)
     rows = [row for each in diagnoses for row in why_rows(each, by)]
     sentences = [sentence for each in diagnoses for sentence in why_notes(each)]
-    return explained(rows, sentences, draw_why(diagnoses))
+    frame = explained(rows, sentences, draw_why(diagnoses))
+    return frame if rows else frame.reindex(columns=EVENT_COLUMNS)
 
 
 def diagnose(query: Query, measure: str | None, events: int) -> list[Diagnosis]:
