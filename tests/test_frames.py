@@ -238,8 +238,9 @@ def test_a_bad_packet_costs_no_later_frame_its_number(tmp_path, name, codec, spo
     assert f"frame {spoil + 1} is damaged" in video.faults()[0]
 
 
-def test_a_bad_key_frame_costs_only_the_frames_up_to_the_next(tmp_path):
-    video = VideoFile(spoiled(encode(tmp_path / "a.mp4", sc_threshold="0"), 6))
+@pytest.mark.parametrize("spoil", [0, 6])
+def test_a_bad_key_frame_costs_only_the_frames_up_to_the_next(tmp_path, spoil):
+    video = VideoFile(spoiled(encode(tmp_path / "a.mp4", sc_threshold="0"), spoil))
     assert list(map(number_of, video.stream()))[12:] == list(range(12, 24))
 
 

@@ -41,6 +41,10 @@ class Table:
     def has(self, meaning: str) -> bool:
         return self.header is not None and meaning in self.header.columns
 
+    @property
+    def is_tracker_output(self) -> bool:
+        return self.header is not None and self.header.is_tracker_output
+
     def texts(self, meaning: str) -> list[str]:
         assert self.header
         return [line.cell(self.header.columns[meaning]) for line in self.lines]

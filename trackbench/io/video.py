@@ -65,7 +65,7 @@ def read_index(path: Path) -> Index:
         # A clip that was trimmed without encoding keeps earlier packets, marked to be discarded.
         packets = [p.pts for p in _packets(container, stream) if p.size and not p.is_discard]
     stamps = sorted({stamp for stamp in packets if stamp is not None})
-    is_regular = len(stamps) == len(packets) and _stamps_name_frames(path, stamps)
+    is_regular = 0 < len(stamps) == len(packets) and _stamps_name_frames(path, stamps, packets[0])
     if is_regular:
         times = [(stamp - stamps[0]) * unit for stamp in stamps]
     else:
@@ -107,13 +107,15 @@ def is_deep_grey(frame: av.VideoFrame) -> bool:
     return frame.format.name.startswith("gray") and frame.format.components[0].bits > 8
 
 
-def _stamps_name_frames(path: Path, stamps: list[int]) -> bool:
+def _stamps_name_frames(path: Path, stamps: list[int], first: int | None) -> bool:
     """Not so with a packet for each field, or in a recording that starts between key frames."""
     with opened(path) as (container, stream), closing(_decoded(container, stream)) as frames:
         if container.format.name in ("avi", "asf") and stream.codec_context.has_b_frames:
             return False  # their stamps are in decoding order
         found = [frame and frame.pts for frame in islice(frames, _PROBED_FRAMES)]
-    return None in found or found == stamps[:_PROBED_FRAMES]
+        starts_whole = container.format.name.startswith(("mov", "matroska"))
+    is_damaged = None in found or (starts_whole and first not in found)
+    return is_damaged or found == stamps[:_PROBED_FRAMES]
 
 
 def _numbered(

@@ -91,8 +91,9 @@ def _track(table: Table, frames: Frames) -> Track:
         check_pixel_boxes(boxes, table.path, size=size)
     check_not_fractions(boxes, table.path)
     # That a tracker lost the target doesn't show that it left.
-    is_tracked = table.header is not None and table.header.is_tracker_output
-    absent = table.flags(("absent",) if is_tracked else ("absent", "lost"), ("present",))
+    absent = table.flags(
+        ("absent",) if table.is_tracker_output else ("absent", "lost"), ("present",)
+    )
     classes = Counter(filter(None, table.texts("class") if table.has("class") else []))
     tags = frozenset(name for name, _ in classes.most_common(1))
     return Track("", 0, boxes, absent, tags, polygons=polygons, is_whole_video=True)
@@ -134,13 +135,16 @@ def _frame_indices(
     low, high = min(numbers), max(numbers)
     own = [int(match[2]) for path in images if (match := NUMBERED.fullmatch(path.stem))]
     by_number = {number: index for index, number in enumerate(own)}
-    is_tracked = table.header is not None and table.header.is_tracker_output
-    if len(by_number) == len(images) and by_number.keys() >= set(numbers) and not is_tracked:
+    if (
+        len(by_number) == len(images)
+        and by_number.keys() >= set(numbers)
+        and not table.is_tracker_output
+    ):
         if own[0] == 0 and low > 0:
             remarks.append(f"{table.path}: frames are taken to count from 0, as the images do.")
         return np.array([by_number[number] for number in numbers]), own[0]
     base = low if high - low + 1 == len(frames) else min(low, 1)
-    if low > 0 and high < len(frames) and not is_tracked:
+    if low > 0 and high < len(frames) and not table.is_tracker_output:
         remarks.append(f"{table.path} has no frame 0, so its frames are taken to count from 1.")
     if len(frames) and high - base >= len(frames):
         raise DataError(
