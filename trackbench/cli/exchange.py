@@ -42,8 +42,14 @@ def import_(
     require_sequences(place.dataset).keep_loaded()
     summary = import_results(path, place, tracker, overwrite=overwrite)
     if summary.trackers and not place.dataset.rules.withheld:
-        write_scores(place)
-        print_scores(evaluate(place, stored_runs(place, summary.trackers), [], None), None, "table")
+        scored = write_scores(place)
+        is_just_these = all(
+            each.dataset is place.dataset and set(each.entrants) == set(summary.trackers)
+            for each in scored
+        )
+        if not (scored and is_just_these):
+            scored = evaluate(place, stored_runs(place, summary.trackers), [], None)
+        print_scores(scored, None, "table")
     fail_on(summary.problems)
 
 

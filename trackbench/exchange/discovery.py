@@ -42,7 +42,7 @@ class Discovery:
 def discover(root: Path, dataset: Dataset) -> Discovery:
     shelves, strangers = _shelved(root, dataset)
     top = len(root.parts) - 1
-    found = Discovery()
+    found, every = Discovery(), set(shelves)
     if others := [shelf for shelf in shelves if shelf.experiment in _OTHER_EXPERIMENTS]:
         names = sorted({f"{shelf.experiment}/" for shelf in others})
         found.remarks.append(f"Passed over {listed(names)}: no protocol here scores such runs.")
@@ -54,8 +54,8 @@ def discover(root: Path, dataset: Dataset) -> Discovery:
             f"{dataset.name}. If they are not, put them in a folder called {dataset.name}."
         )
         shelves = {shelf: files for shelf, files in shelves.items() if shelf not in others}
-    empty_handed = [shelf for shelf in strangers if not shelves or shelf in shelves]
-    if unmatched := [path.name for shelf in empty_handed for path in strangers[shelf]]:
+    explained = every - shelves.keys()
+    if unmatched := [p.name for s, paths in strangers.items() if s not in explained for p in paths]:
         found.remarks.append(
             f"Passed over {counted(len(unmatched), 'file')} for which {dataset.folder} has no "
             f"ground truth: {listed(unmatched, 3)}."
