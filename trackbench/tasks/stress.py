@@ -17,7 +17,7 @@ from trackbench.running.sending import Entrant
 from trackbench.running.session import session
 from trackbench.running.settings import RunSettings, named_trackers
 from trackbench.tasks.forecast import forecast
-from trackbench.tasks.run import _several, prepared, write_scores
+from trackbench.tasks.run import several, prepared, write_scores
 from trackbench.tasks.score import Folder, Names, as_list
 from trackbench.tasks.why import explained, written
 
@@ -68,7 +68,7 @@ def stress(
     """
     chosen = RunSettings.of(settings)
     trial = Trial(dataset, (*as_list(sequences),), (*as_list(attributes),), frames, data, results)
-    done = run_trial(trial, named_trackers(_several(trackers), as_list(names)), chosen)
+    done = run_trial(trial, named_trackers(several(trackers), as_list(names)), chosen)
     for failure in done.failures:
         note(failure)
     if done.faults:
