@@ -305,7 +305,7 @@ def test_vot_reset_results_with_polygons_and_repeats():
     folder.mkdir(parents=True)
     (folder / "bag_001.txt").write_text("1.0\n" + "0,0,10,0,10,5,0,5\n" * 19)
     (folder / "bag_002.txt").write_text("1\n" + "0,0,10,5\n" * 17 + "2\n0\n")
-    cli("import", "VOT2016", "--dataset", "vot2016")
+    assert cli("import", "VOT2016", "--dataset", "vot2016").stdout == cli("score").stdout
     (row,) = trackbench.score().to_dict("records")
     assert (row["tracker"], row["repeats"], row["accuracy"], row["failures"]) == (
         "Siam",
@@ -373,7 +373,7 @@ def test_long_term_results_are_one_pass_and_keep_their_confidences():
     }
     for name, text in files.items():
         (folder / name).write_text(text)
-    cli("import", "VOT2018-LT", *vot)
+    assert cli("import", "VOT2018-LT", *vot).stdout == cli("score").stdout
     (row,) = trackbench.score().to_dict("records")
     assert (row["protocol"], row["f_score"], row["false_alarms"]) == ("ope", 1, 1 / 2)
     cli("export", "out", *vot, "--format", "pysot")

@@ -33,13 +33,13 @@ def import_(
     from trackbench.cli.printing import fail_on, print_scores
     from trackbench.datasets import require_sequences
     from trackbench.evaluation.finding import evaluate
-    from trackbench.exchange.importing import import_results
+    from trackbench.exchange.importing import FreshResults, import_results
     from trackbench.results.selection import stored_runs
     from trackbench.results.store import Results
     from trackbench.tasks.run import write_scores
 
-    place = Results(results).dataset(dataset, data)
-    require_sequences(place.dataset).keep_loaded()
+    place = FreshResults(Results(results).dataset(dataset, data))
+    require_sequences(place.dataset)
     summary = import_results(path, place, tracker, overwrite=overwrite)
     if summary.trackers and not place.dataset.rules.withheld:
         scored = write_scores(place)

@@ -14,13 +14,14 @@ from trackbench.exchange.naming import ResultFile
 from trackbench.exchange.trajectories import Trajectory, read_trajectory
 from trackbench.geometry import Flags, Floats, corners_of, has_area, padded
 from trackbench.io import limits
-from trackbench.io.boxfiles import check_not_fractions, check_pixel_boxes
+from trackbench.io.boxfiles import check_not_fractions, check_pixel_boxes, may_be_corners
 from trackbench.messages import counted, note
 from trackbench.protocols import PROTOCOLS, Start
 from trackbench.results.run import RunKey
 from trackbench.scoring.frames import State, States
 
 _ONE_PASS_EXPERIMENTS = ("unsupervised", "longterm")
+_EARLY_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +145,9 @@ class Converter:
 
     def _check_pixels(self, path: Path, boxes: Floats, start: Start) -> None:
         """The first row may be the given box, in another form than the tracker's own rows."""
+        early = boxes[1:_EARLY_ROWS][has_area(boxes[1:_EARLY_ROWS])]
+        if len(early) and early.max() >= 2 and not may_be_corners(early):
+            return  # one row that can be neither settles it
         truth = self._sequence.ground_truth[start.span]
         length = min(len(boxes), len(truth))
         for first in np.flatnonzero(has_area(boxes[:length]) & has_area(truth[:length]))[:2]:

@@ -4,7 +4,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
@@ -20,9 +20,12 @@ from trackbench.exchange.naming import FoundTracker
 from trackbench.geometry import Size
 from trackbench.io.archives import archive_stem, is_archive, unpack
 from trackbench.messages import counted, listed, note, progress_bars
+from trackbench.protocols import PROTOCOLS
 from trackbench.results.format import now
 from trackbench.results.run import Provenance, Record, Run, RunKey
 from trackbench.results.store import DatasetResults
+
+_FRAMES_KEPT = 2_000_000
 
 
 @dataclass
@@ -30,6 +33,26 @@ class ImportSummary:
     trackers: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """A message for each cause of a refusal. The other files are imported."""
+
+
+class FreshResults(DatasetResults):
+    """Keeps the runs that are imported through it, so that scoring them reads no file again."""
+
+    def __init__(self, results: DatasetResults) -> None:
+        super().__init__(results.root, results.dataset)
+        self.dataset.keep_loaded()
+        self._kept: dict[tuple[str, RunKey], Run] = {}
+        self._room = _FRAMES_KEPT
+
+    def write(self, run: Run) -> None:
+        super().write(run)
+        self._room -= len(run.boxes)
+        if self._room >= 0:
+            states = PROTOCOLS[run.record.key.protocol].restored_states(run.states.copy())
+            self._kept[run.record.tracker, run.record.key] = replace(run, states=states)
+
+    def read(self, tracker: str, key: RunKey) -> Run:
+        return self._kept.get((tracker, key)) or super().read(tracker, key)
 
 
 class _InTheWayError(TrackbenchError):
