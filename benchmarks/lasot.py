@@ -5,6 +5,7 @@ the rounds. got10k 0.1.3 reads LaSOT but has no experiment for it, so its OTB re
 LaSOT reader. That report draws two plots; it is also timed without them.
 """
 
+import compileall
 import shutil
 import sys
 import tempfile
@@ -12,6 +13,8 @@ from pathlib import Path
 
 import click
 from measuring import TRACKBENCH, Measured, measure
+
+import trackbench
 
 GOT10K = """
 import sys
@@ -38,6 +41,7 @@ experiment.report([tracker])
 @click.option("--data", required=True, help="A data root with LaSOT's ground truth.")
 @click.option("--rounds", default=3, show_default=True)
 def main(published: Path, data: str, rounds: int) -> None:
+    compileall.compile_dir(Path(trackbench.__file__).parent, quiet=1)  # as an install does
     with tempfile.TemporaryDirectory() as scratch:
         # got10k refuses a file that is longer than its sequence, as monkey-17's are.
         boxes = shutil.copytree(published, Path(scratch, "tracker"))

@@ -149,3 +149,10 @@ def test_a_total_is_tested_as_its_mean_is():
     difference = paired_difference(*totals)
     assert difference.value == a.sum() - b.sum()
     assert difference.p_value == pytest.approx(stats.ttest_rel(a, b).pvalue)
+
+
+@pytest.mark.parametrize("sequences", [6, 7, 33, 280])
+def test_the_paired_test_is_students(sequences):
+    a, b = np.random.default_rng(sequences).random((2, sequences))
+    ours = paired_difference(mean_of(a), mean_of(b)).p_value
+    assert ours == pytest.approx(stats.ttest_rel(a, b).pvalue)

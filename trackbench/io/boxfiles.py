@@ -1,5 +1,6 @@
 """Text files of numbers, one row a frame, as benchmarks ship them and as people save them."""
 
+import io
 import math
 import re
 from contextlib import suppress
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import orjson
 
 from trackbench.errors import DataError
 from trackbench.geometry import Flags, Floats, Size, has_area, overlap
@@ -172,9 +174,7 @@ def read_flags(path: Path) -> Flags:
     text = read_text(path)
     marks = np.frombuffer(text.strip().encode(), np.uint8)
     digits, between = marks[::2], marks[1::2]
-    if ((digits >= ord("0")) & (digits <= ord("9"))).all() and np.isin(
-        between, list(b", \n")
-    ).all():
+    if ((digits >= ord("0")) & (digits <= ord("9"))).all() and not between.tobytes().strip(b", \n"):
         return digits > ord("0")
     flags = [
         answer_of(path, line.number, cell) > 0
@@ -214,8 +214,9 @@ def holds_labels(path: Path) -> bool:
 
 def may_be_corners(boxes: Floats) -> bool:
     """Whether every row's last two numbers exceed its first two, as a far corner's would."""
-    boxes = boxes[has_area(boxes)]
-    return len(boxes) > 0 and bool((boxes[:, 2:] > boxes[:, :2]).all())
+    x, y, w, h = boxes.T
+    is_box = has_area(boxes)
+    return bool(is_box.any() and ((w > x) & (h > y))[is_box].all())
 
 
 def check_pixel_boxes(
@@ -234,8 +235,8 @@ def check_pixel_boxes(
 
 
 def check_not_fractions(boxes: Floats, path: Path) -> None:
-    boxes = boxes[has_area(boxes)]
-    if len(boxes) and np.abs(boxes).max() < 2 and (boxes[:, 2:] < 1).any():
+    is_box, narrowest = has_area(boxes), np.minimum(boxes[:, 2], boxes[:, 3])
+    if (is_box & (narrowest < 1)).any() and np.abs(boxes[is_box]).max() < 2:
         raise DataError(
             f"{path}: these look like fractions of the frame, from 0 to 1. "
             "Multiply them by the frame's width and height to give pixels."
@@ -244,9 +245,16 @@ def check_not_fractions(boxes: Floats, path: Path) -> None:
 
 def format_rows(rows: Floats, separator: str = ",") -> str:
     """The shortest text that reads back to exactly these numbers."""
-    line = separator.join(["%r"] * rows.shape[1]) + "\n"
-    text = (line * len(rows)) % tuple(rows.ravel().tolist())
-    return text.replace(f".0{separator}", separator).replace(".0\n", "\n")
+    if not rows.size:
+        return ""
+    # A JSON writer finds the shortest digits several times as fast as `repr`.
+    is_whole = bool((rows == rows.round()).all() and np.abs(rows).max() <= limits.COORDINATE)
+    numbers = np.ascontiguousarray(rows, int if is_whole else float)
+    nested = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    text = nested[2:-2].replace("],[", "\n") + "\n"
+    if not is_whole:
+        text = text.replace("null", "nan").replace(".0,", ",").replace(".0\n", "\n")
+    return text.replace(",", separator)
 
 
 def _sign_of_corners(boxes: Floats, first: Floats | None, size: Size | None) -> str | None:
@@ -273,7 +281,9 @@ def _parse_plain(text: str) -> Floats | None:
         return None
     try:
         separator = "," if "," in text else None
-        table = np.loadtxt(text.split("\n"), delimiter=separator, ndmin=2, comments=None)
+        # Whole numbers parse faster as such.
+        kind = float if any(mark in text for mark in ".eEnN") else np.int64
+        table = np.loadtxt(io.StringIO(text), kind, None, separator, ndmin=2).astype(float)
     except ValueError:
         return None
     return None if (np.abs(table) > limits.COORDINATE).any() else table

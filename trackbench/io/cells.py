@@ -43,7 +43,8 @@ def decoded(path: Path, most_bytes: int | None = None) -> str:
     text = data.decode(json.detect_encoding(data), errors="replace")
     if "\0" in text:
         raise DataError(f"{path}, line 1: this is not text. Save it as UTF-8.")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def split_lines(text: str) -> list[Line]:

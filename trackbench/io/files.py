@@ -10,8 +10,7 @@ from pathlib import Path
 
 from trackbench.errors import DataError, TrackbenchError, UsageError
 from trackbench.io.boxfiles import holds_labels
-from trackbench.io.names import IMAGE_SUFFIXES, TABLE_SUFFIXES, VIDEO_SUFFIXES
-from trackbench.io.names import natural_key as natural_key
+from trackbench.io.names import IMAGE_SUFFIXES, TABLE_SUFFIXES, VIDEO_SUFFIXES, natural_key
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|%]|^[. ]|[. ]$')
 _LONGEST_NAME_BYTES = 180

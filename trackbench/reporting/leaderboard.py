@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from trackbench.evaluation.evaluation import FAILED, TRAINED_ON, Evaluation
-from trackbench.io.files import natural_key
+from trackbench.io.names import natural_key
 from trackbench.messages import counted
 from trackbench.reporting.ablation import differences, options_suffice, varied_options
 from trackbench.reporting.columns import Column, Entrant

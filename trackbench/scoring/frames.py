@@ -148,7 +148,7 @@ def frame_errors(
         overlaps[first] = 1.0  # no upright box equals a rotated region or a mask
     offset = centre_offset(found, truth)
     with np.errstate(invalid="ignore", divide="ignore"):
-        distance, relative = _lengths(offset), _lengths(offset / truth[:, 2:])
+        distance, relative = _lengths(offset), _lengths(offset / truth[:, 2:].T)
 
     if rules.unannotated != "skip":
         passes = reached
@@ -175,4 +175,4 @@ def spans(flags: Flags) -> list[tuple[int, int]]:
 
 
 def _lengths(vectors: Floats) -> Floats:
-    return np.asarray(np.sqrt(vectors[:, 0] ** 2 + vectors[:, 1] ** 2))
+    return np.asarray(np.sqrt(vectors[0] ** 2 + vectors[1] ** 2))

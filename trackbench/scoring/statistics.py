@@ -1,13 +1,14 @@
 """Intervals and paired tests. The video is the unit: its frames and targets are not independent."""
 
 import math
+from bisect import bisect
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, stdtr, stdtrit
 
 from trackbench.geometry import Flags, Floats
 from trackbench.scoring.measure import OfCounts, divided, first_over_last
@@ -130,10 +131,24 @@ def _bootstrap_weights(sequences: int, repeats: int, stream: int) -> list[NDArra
     return batches
 
 
+def _beyond_t(t: float, freedom: int) -> float:
+    """Student's two-sided tail, by its finite series. Importing scipy takes longer than scoring."""
+    angle, is_odd = math.atan(abs(t) / math.sqrt(freedom)), freedom % 2
+    steps = np.arange(1 + is_odd, freedom - 2, 2)
+    series = (1 + np.cumprod(steps / (steps + 1) * math.cos(angle) ** 2).sum()) * math.sin(angle)
+    inside = 2 / math.pi * (angle + series * math.cos(angle)) if is_odd else series
+    return max(float(1 - inside), 0.0)
+
+
+@cache
 def _quantiles(sequences: int) -> tuple[float, float]:
     """Plain percentiles are too narrow on few sequences. These widen them as Student's t would."""
     widening = math.sqrt(sequences / (sequences - 1))
-    tail = float(ndtr(widening * stdtrit(sequences - 1, (1 - LEVEL) / 2)))
+    step = 1e-9
+    critical = step * bisect(
+        range(round(10 / step)), -(1 - LEVEL), key=lambda n: -_beyond_t(n * step, sequences - 1)
+    )
+    tail = NormalDist().cdf(-widening * critical)
     return tail, 1 - tail
 
 
@@ -164,9 +179,8 @@ def paired_difference(a: Score, b: Score) -> Difference:
     if np.ptp(gaps) < 1e-9:
         p_value = 1.0 if abs(value) < 1e-9 else 0.0
     else:
-        # A paired t-test. Importing scipy.stats for it would take longer than all the scoring.
         t = gaps.mean() / gaps.std(ddof=1) * math.sqrt(len(gaps))
-        p_value = float(2 * stdtr(len(gaps) - 1, -abs(t)))
+        p_value = _beyond_t(t, len(gaps) - 1)
     return Difference(value, _interval(a.resampled() - b.resampled(1), a.units), p_value)
 
 
