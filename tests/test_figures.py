@@ -10,12 +10,10 @@ from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 from scenes import cli, fake, import_shifted, square_boxes, write_boxes, write_frames, write_scenes
 
-from trackbench import UsageError
+from trackbench import UsageError, plot, show
 from trackbench.evaluation.finding import Query, find_one_evaluation
 from trackbench.reporting.traces import _from_0_to_1, run_label, traces_of
 from trackbench.tasks.choices import inches
-from trackbench.tasks.plot import plot
-from trackbench.tasks.show import show
 
 
 @pytest.fixture(scope="module")

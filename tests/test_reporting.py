@@ -52,6 +52,8 @@ def test_a_tracker_keeps_its_style_and_twenty_all_differ(tmp_path):
     later = styles_for(tmp_path, [*(f"t{n}" for n in range(18)), "a"])
     assert (later["a"], later["b"]) == (first["a"], first["b"])
     assert len({(style.colour, style.dashes) for style in later.values()}) == 20
+    beside_all = styles_for(tmp_path, together := ["b", "a", "t2", "new", "newer", "newest"])
+    assert len({beside_all[name].colour for name in together}) == 6
 
 
 def test_plot_writes_png_and_pdf_without_frames(tmp_path, monkeypatch):

@@ -3,13 +3,10 @@ import shutil
 import subprocess
 
 import pytest
-from click.testing import CliRunner
 from markdown_it import MarkdownIt
 from scenes import cli, fake, import_shifted, write_scenes
 
-from trackbench import DataError, TrackbenchError, UsageError, compare
-from trackbench.cli.table import table as command
-from trackbench.tasks.table import table
+from trackbench import DataError, TrackbenchError, UsageError, compare, table
 
 ODD = "a_b & 5% [x]|$\N{GREEK SMALL LETTER ALPHA}"
 
@@ -77,7 +74,7 @@ def test_the_best_is_bold_the_second_underlined_and_ties_are_marked(results):
 def test_markdown_csv_and_the_terminal_say_the_same(results):
     def printed(*options):
         arguments = ["--results", results, "--dataset", "day", "--measure", "success_auc", *options]
-        return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False).stdout
+        return cli("table", *arguments).stdout
 
     page = MarkdownIt().enable("table").render(printed("--format", "markdown", "--percent"))
     assert "<strong>81.0</strong>" in page and "<ins>76.2</ins> ≈" in page

@@ -15,8 +15,8 @@ from trackbench.reporting.style import Look, Styles, label, typeset
 from trackbench.reporting.tables import number, printed_title
 
 FEWEST_SPOKES = 3
-_CELL_WIDTH = 0.33
-"""The inches that a printed score needs."""
+_CELL_WIDTH, _LETTER = 0.33, 0.07
+"""The inches that a printed score needs, and a letter."""
 
 
 def heat_map(evaluation: Evaluation, look: Look) -> Figure:
@@ -31,21 +31,24 @@ def heat_map(evaluation: Evaluation, look: Look) -> Figure:
     down, across = names, groups
     if look.width and len(names) < len(groups):  # a page has more room down than across
         down, across, scores = groups, names, scores.T
-    margin = 0.07 * max(map(len, down))
+    margin = _LETTER * max(map(len, down))
     on_screen = max(1.6 + margin + 0.55 * len(across), 6.0), 2.0 + 0.3 * len(down)
     printed = 0.5 + 0.04 * max(map(len, across)) + 0.16 * len(down)
     figure = StyledFigure(look.size(on_screen, printed), layout="constrained")
     axes = figure.add_subplot()
     cells = axes.pcolormesh(scores, cmap="cividis")
     low, high = cells.get_clim()
-    if (figure.get_figwidth() - margin) / len(across) < _CELL_WIDTH:
+    room = (figure.get_figwidth() - margin) / len(across)
+    if room < _CELL_WIDTH:
         figure.colorbar(cells, aspect=30, pad=0.02)
     else:
         centred = {"ha": "center", "va": "center", "size": rcParams["legend.fontsize"]}
         for (row, column), score in np.ndenumerate(scores):
             ink = "black" if score > low + 0.55 * (high - low) else "white"
             axes.text(column + 0.5, row + 0.5, number(score, measure), centred, color=ink)
-    slant = {"rotation": 35 if len(across) < 4 * figure.get_figwidth() else 60, "ha": "right"}
+    slant = {"rotation": 60 if room < _CELL_WIDTH else 35, "ha": "right"}
+    if _LETTER * max(map(len, across)) < room:
+        slant = {}
     axes.set_xticks(np.arange(len(across)) + 0.5, across, rotation_mode="anchor", **slant)
     axes.set_yticks(np.arange(len(down)) + 0.5, down)
     axes.invert_yaxis()
@@ -76,7 +79,9 @@ def radar(evaluation: Evaluation, styles: Styles, look: Look) -> Figure:
         )
     known = scores[np.isfinite(scores)]
     low, high = known.min(initial=1), known.max(initial=0)
-    rings = np.asarray(MaxNLocator(5).tick_values(max(low - 0.25 * (high - low), 0), high))
+    rings = np.asarray(
+        MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(max(low - 0.25 * (high - low), 0), high)
+    )
     axes.set_yticks(rings[1:], [f"{ring:.3g}" for ring in rings[1:]], color="#555555")
     axes.set(ylim=(rings[0], rings[-1]), rlabel_position=180 / scores.shape[1])
     axes.set_axisbelow(False)

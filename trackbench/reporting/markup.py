@@ -110,6 +110,7 @@ def latex_float(head: list[str], alignment: str, lines: list[str], *, wide: bool
     body = [
         r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
         *head,
+        r"\smallskip",
         rf"\sbox0{{\begin{{tabular}}{{{alignment}}}",
         *(f"  {line}" for line in (r"\toprule", *lines, r"\bottomrule")),
         r"\end{tabular}}",

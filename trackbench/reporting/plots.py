@@ -167,12 +167,15 @@ def _curve_figure(evaluation: Evaluation, styles: Styles, look: Look, plot: Plot
         if look.bands and (band := points.band()) is not None:
             faint = min(0.13, 0.4 / len(trackers))
             axes.fill_between(x, *band, color=style.colour, alpha=faint, linewidth=0)
-        spacing = max(len(x) // 5, 1)
+        y = points.curve()
+        known = np.flatnonzero(np.isfinite(y)).tolist()
+        spacing = max(len(known) // 5, 1)
         pen = look.line(tracker.name, style)
         pen["zorder"] -= rank / len(trackers)
-        (line,) = axes.plot(
-            x, points.curve(), marker=style.marker, markevery=(rank % spacing, spacing), **pen
-        )
+        marked = known[rank % spacing :: spacing]
+        (line,) = axes.plot(x, y, marker=style.marker, markevery=marked, **pen)
+        if len(known) == 1:  # as for a tracker that gives no confidence
+            line.set(markersize=2 * line.get_markersize(), clip_on=False)
         if look.width:
             text = _entry(evaluation, look, tracker, f"[{number(score.value(), measure)}]")
         else:
@@ -180,9 +183,9 @@ def _curve_figure(evaluation: Evaluation, styles: Styles, look: Look, plot: Plot
             text = f"{rank + 1}. {text}"
         entries[tracker.name] = line, text
     axes.set(xlabel=typeset(curve.x_label), ylabel=typeset(curve.y_label), ylim=(0, 1.01))
-    axes.margins(x=0)
-    if callable(curve.x):  # a share, as y is
-        axes.set_xlim(0, 1)
+    ends = (0, 1) if callable(curve.x) else curve.x[[0, -1]]  # a computed x is a share
+    if ends[0] < ends[1]:
+        axes.set_xlim(*ends)
     caption = measure.title if look.width else _interval_caption(measure, scores[0].units)
     _legend(axes, look, entries, caption)
     return figure
@@ -225,6 +228,7 @@ def _speed_figure(evaluation: Evaluation, styles: Styles, look: Look) -> Figure:
     with_bars = _interval_caption(measure, len(set(evaluation.videos)))
     axes.set(xscale="log", xlabel="Frames per second")
     axes.set_ylabel(typeset(with_bars if look.bands else measure.title))
+    axes.margins(y=0.12)
     axes.set_xlim(min(speeds.values()) / 2, max(speeds.values()) * 2)
     decades = math.log10(max(speeds.values()) / min(speeds.values()))
     is_roomy = decades < figure.get_figwidth() / 2.2

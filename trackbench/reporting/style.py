@@ -1,6 +1,7 @@
 """How each tracker is drawn, and the look that all figures share."""
 
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -90,21 +91,33 @@ Styles = dict[str, Style]
 def styles_for(
     results_root: Path, trackers: Iterable[str], colours: Sequence[str] = _COLOURS
 ) -> Styles:
-    """The results folder remembers the order of first drawing, so a tracker keeps its style."""
-    path = results_root / "colours.json"
-    order = list(trackers)
+    """The results folder remembers each tracker's place, so that it keeps its style."""
+    path, trackers = results_root / "colours.json", list(trackers)
+    places: list[str | None] = []
     # A folder that is read-only can still be drawn from.
     with suppress(TrackbenchError):
-        order = [*read_versioned(path)["trackers"], *order]
-    order = list(dict.fromkeys(order))
+        places = read_versioned(path)["trackers"]
+    for name in trackers:
+        if name not in places:
+            place = _free_place(places, trackers)
+            places += [None] * (place + 1 - len(places))
+            places[place] = name
     with suppress(TrackbenchError), locked(results_root):
-        write_versioned(path, {"trackers": order})
+        write_versioned(path, {"trackers": places})
     return {
         name: Style(
             colours[n % len(colours)], _DASHES[n % len(_DASHES)], _MARKERS[n % len(_MARKERS)]
         )
-        for n, name in enumerate(order)
+        for n, name in enumerate(places)
+        if name is not None
     }
+
+
+def _free_place(places: list[str | None], beside: list[str]) -> int:
+    """The first whose colour is rarest among the trackers that it is drawn with."""
+    uses = Counter(n % len(_COLOURS) for n, name in enumerate(places) if name in beside)
+    free = [n for n, name in enumerate([*places, *[None] * len(_COLOURS)]) if name is None]
+    return min(free, key=lambda n: uses[n % len(_COLOURS)])
 
 
 def label(name: str) -> str:

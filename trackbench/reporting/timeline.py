@@ -14,7 +14,7 @@ from trackbench.reporting.traces import Trace
 from trackbench.scoring.frames import spans
 
 _OFF_ALPHA = 0.35
-_ABSENT = "#dddddd"
+_ABSENT = "#e9e9e9"
 _SIZES = {0.25: "1/4", 0.5: "1/2", 1: "1", 2: "2", 4: "4"}
 
 
