@@ -31,9 +31,9 @@ def checked(function: Callable[P, R]) -> Callable[P, R]:
             known = ", ".join(signature.parameters)
             raise UsageError(f"{name}(): {error}. It takes {known}.") from None
         for key, value in bound.arguments.items():
-            if isinstance(value, Iterator):  # checking would use it up
-                value = bound.arguments[key] = list(value)
             kind = signature.parameters[key].annotation
+            if isinstance(value, Iterator) and kind is not Any:  # checking would use it up
+                value = bound.arguments[key] = list(value)
             if not _fits(value, kind):
                 wanted = str(getattr(kind, "__name__", kind) if isinstance(kind, type) else kind)
                 wanted = wanted.replace("collections.abc.", "").replace("typing.", "")
