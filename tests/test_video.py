@@ -160,12 +160,20 @@ def test_any_iterable_of_frames(tmp_path):
         ({"box": None}, "four numbers"),
         ({"box": square_boxes(2)}, "follows one box"),
         ({"tracker": 3}, "is not a tracker"),
-        ({"timeout": "long"}, "timeout must be"),
+        ({"timeout": 0}, "timeout must be"),
+        ({"begin": 3}, "It takes video, box"),
     ],
 )
 def test_a_wrong_argument_gets_our_error(clip, wrong, message):
     with pytest.raises(trackbench.TrackbenchError, match=message):
         trackbench.track(**{"video": clip, "box": (2, 5, 10, 10), "tracker": Exact()} | wrong)
+
+
+def test_frames_are_taken_only_as_they_are_needed():
+    frames = iter([square_frame(square_boxes(1)[0]), "missing.png", "later.png"])
+    with pytest.raises(trackbench.DataError, match=r"missing\.png"):
+        trackbench.track(frames, (2, 5, 10, 10), Still())
+    assert list(frames) == ["later.png"]
 
 
 def test_a_video_keeps_uneven_times_and_odd_sizes_in_h264(tmp_path):

@@ -26,6 +26,7 @@ from trackbench.protocols.loop import Row, track_frames
 from trackbench.running.guarded import guarded_tracker
 from trackbench.running.supervisor import Guards
 from trackbench.scoring.frames import State
+from trackbench.tasks.arguments import checked
 from trackbench.tracker import Box, Frame, Tracker, as_box, checked_box
 
 if TYPE_CHECKING:
@@ -60,9 +61,10 @@ class TrackSettings:
     guards: Guards = field(default_factory=Guards)
 
 
+@checked
 def track(
-    video: str | Path | int | Iterable[Any],
-    box: Iterable[Any],
+    video: Any,
+    box: Any,
     tracker: Any = "ant",
     *,
     output: str | Path | None = None,
@@ -83,12 +85,10 @@ def track(
     import pandas as pd
 
     for name, value in {"fps": fps, "timeout": timeout, "memory_limit": memory_limit}.items():
-        if value is not None and not (isinstance(value, int | float) and 0 < value < math.inf):
-            raise UsageError(f"{name} must be a number above 0, not {value!r}.")
-    if not isinstance(seed, int) or not 0 <= seed <= 2**30:
-        raise UsageError(f"seed must be a whole number from 0 to {2**30}, not {seed!r}.")
-    if not isinstance(output, str | os.PathLike | None):
-        raise UsageError(f"output must be a path, not {output!r}.")
+        if value is not None and not 0 < value < math.inf:
+            raise UsageError(f"{name} must be above 0, not {value!r}.")
+    if not 0 <= seed <= 2**30:
+        raise UsageError(f"The seed must be from 0 to {2**30}.")
     given = list(box) if isinstance(box, Iterable) and not isinstance(box, str) else box
     is_nested = isinstance(given, list) and any(map(_is_row, given))
     boxes = first_boxes(given if is_nested else [given])
