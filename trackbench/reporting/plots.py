@@ -34,7 +34,6 @@ from trackbench.scoring.statistics import FEWEST_SEQUENCES
 FigureMakers = dict[str, Callable[[], Figure]]
 
 _PRINTED_ASPECT = 0.78
-_ROWS_INSIDE = 10
 
 
 class Plot(NamedTuple):
@@ -127,10 +126,9 @@ def _legend(
     width, height = figure.get_size_inches()
     options = {"title": title and typeset(title), "alignment": "left"}
     if look.width:
-        columns = math.ceil(len(texts) / _ROWS_INSIDE)
-        legend = axes.legend(lines, texts, loc="lower left", ncols=columns, **options)
+        legend = axes.legend(lines, texts, loc="lower left", **options)
         across, down = inches(legend)
-        if across > width - AXIS_ROOM or down > height - AXIS_ROOM or columns > width / 1.5:
+        if across > width - AXIS_ROOM or down > height - 1.3 * AXIS_ROOM:
             legend.remove()
             legend = legend_below(figure, list(entries.values()), look)
         else:

@@ -180,7 +180,12 @@ def drawing(sheets: Iterable[Sheet] = (), *, printed: bool = False) -> Iterator[
         for sheet in sheets:
             _use(sheet)
         _use(_ALWAYS)
-        yield
+        try:
+            yield
+        except RuntimeError as error:
+            if not rcParams["text.usetex"]:
+                raise
+            raise TrackbenchError(f"The style sets text in LaTeX, which failed: {error}") from error
 
 
 def style_colours() -> list[str]:
@@ -201,8 +206,5 @@ def _use(sheet: Sheet) -> None:
 
 def save(figure: Any, path: Path) -> None:
     with replacing(path) as draft:
-        try:
-            figure.savefig(draft)
-        except RuntimeError as error:  # a style that asks for LaTeX
-            raise TrackbenchError(f"Cannot draw {path}: {error}") from error
+        figure.savefig(draft)
     figure.set_layout_engine("none")  # a second format needs no second layout
