@@ -90,7 +90,7 @@ def test_markdown_csv_and_the_terminal_say_the_same(results):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        ("tracker,source,cite,day:success_auc\nBig,Lee,lee24,0.9\n", "utf-8"),
+        ('tracker,source,cite,day:success_auc\nBig,"Lee; Table 2,\nrow 1",lee24,0.9\n', "utf-8"),
         (
             "From papers\n\nTracker;Cite;Source;DAY:Success AUC;\r\nBig;lee24;Lee;90,0;\r\n;;\r\n",
             "utf-16",
@@ -130,6 +130,7 @@ def test_a_servers_score_joins_our_own_row(results, tmp_path):
     ("text", "message"),
     [
         ("Big,0.9", "line 1: the header"),
+        ("tracker,day:success_auc\n", "line 1: no score follows"),
         ("tracker,auc\nBig,0.9", "line 1: the column 'auc'"),
         ("tracker,day:success_auc\nBig,0,9", "line 2: it has more cells"),
         ("tracker,day:success_auc\n\nBig,high", "line 3: 'high' is not a number"),

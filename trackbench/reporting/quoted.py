@@ -1,12 +1,14 @@
 """Scores that the user copied from other papers, or from a benchmark's server."""
 
+import csv
+import io
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from trackbench.errors import DataError
-from trackbench.io.cells import Line, decoded, is_number, is_value, split_lines
+from trackbench.io.cells import Line, decoded, is_number, is_value
 
 _ABOUT = ("tracker", "source", "cite")
 _LONG_FORM = ("dataset", "measure", "value")
@@ -33,18 +35,17 @@ class Quote:
 
 def read_quotes(path: Path) -> list[Quote]:
     """A column for each `dataset:measure`, or the three columns dataset, measure and value."""
-    lines = [line for line in split_lines(decoded(path)) if not line.is_comment and any(line.cells)]
-    header = next((each for each in lines if "tracker" in map(str.casefold, each.cells)), None)
-    if header is None:
-        raise DataError(f"{path}, line 1: the header must name its columns, as in {_EXAMPLE}.")
+    header, *lines = _lines(path)
     titles = _titles(path, header)
     quotes: dict[tuple[str, ...], Quote] = {}
-    for line in lines[lines.index(header) + 1 :]:
+    for line in lines:
         where = f"{path}, line {line.number}"
         if any(cell for n, cell in enumerate(line.cells) if n not in titles.values()):
             raise DataError(f"{where}: it has more cells than the header has names.")
         cells = {title: line.cell(index) for title, index in titles.items()}
         tracker, source, cite = (cells.pop(title, "") for title in _ABOUT)
+        if tracker.startswith("#"):
+            continue
         if not tracker:
             raise DataError(f"{where}: the tracker has no name.")
         if not re.fullmatch(r"[\w:./+,-]*", cite):
@@ -53,7 +54,24 @@ def read_quotes(path: Path) -> list[Quote]:
             cells = {f"{cells['dataset']}:{cells['measure']}": cells["value"]}
         quote = quotes.setdefault((tracker, source, cite), Quote(tracker, source, cite))
         quote.figures += filter(None, (_figure(where, *pair) for pair in cells.items()))
+    if not any(quote.figures for quote in quotes.values()):
+        raise DataError(f"{path}, line {header.number}: no score follows the header.")
     return list(quotes.values())
+
+
+def _lines(path: Path) -> list[Line]:
+    """From the header on. Its separator serves every line, as a source may hold the others."""
+    text = decoded(path)
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        try:
+            lines = [Line(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        except csv.Error as error:
+            raise DataError(f"{path}, line {reader.line_num}: {error}.") from error
+        for index, line in enumerate(lines):
+            if len(line.cells) > 1 and "tracker" in map(str.casefold, line.cells):
+                return [each for each in lines[index:] if any(each.cells)]
+    raise DataError(f"{path}, line 1: the header must name its columns, as in {_EXAMPLE}.")
 
 
 def _titles(path: Path, header: Line) -> dict[str, int]:
