@@ -36,7 +36,7 @@ def import_(
     from trackbench.exchange.importing import FreshResults, import_results
     from trackbench.results.selection import stored_runs
     from trackbench.results.store import Results
-    from trackbench.tasks.run import write_scores
+    from trackbench.tasks.scorefile import write_scores
 
     place = FreshResults(Results(results).dataset(dataset, data))
     require_sequences(place.dataset)

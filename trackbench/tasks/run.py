@@ -2,8 +2,8 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +14,9 @@ from trackbench.evaluation.finding import evaluate
 from trackbench.evaluation.gates import Gates, Verdict
 from trackbench.exchange.exporting import write_submission
 from trackbench.fetching import fetch_if_needed
-from trackbench.io.files import write_text
 from trackbench.loading.specs import format_value
 from trackbench.messages import note
-from trackbench.protocols import PROTOCOLS
-from trackbench.reporting.rows import as_csv, score_rows
-from trackbench.results.selection import NothingToScoreError, Stored, resolve_tracker, stored_runs
+from trackbench.results.selection import NothingToScoreError, resolve_tracker, stored_runs
 from trackbench.results.store import DatasetResults, Results
 from trackbench.running.plan import StaleResultsError, is_worth_keeping
 from trackbench.running.sending import Entrant
@@ -27,6 +24,7 @@ from trackbench.running.session import RunSummary, session
 from trackbench.running.settings import RunSettings, named_trackers
 from trackbench.tasks.arguments import checked
 from trackbench.tasks.score import Folder, Names, as_frame, as_list
+from trackbench.tasks.scorefile import write_scores
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -146,38 +144,6 @@ def benchmark(
                 done.faults += [where + message for message in summary.faults]
                 _score(done, (results, sequences), summary, list(trackers), settings, gates)
         yield done
-
-
-def write_scores(results: DatasetResults) -> list[Evaluation]:
-    """Every stored tracker's scores on all that it has run, whole and by sequence."""
-    dataset = results.dataset
-    if dataset.name != dataset.stored_as:
-        whole = Results(results.root).dataset(dataset.stored_as, dataset.data_root)
-        results = whole if set(dataset.names) <= set(whole.dataset.names) else results
-    evaluations: list[Evaluation] = []
-    try:
-        for protocol, stored in _peers(stored_runs(results, results.trackers())):
-            with suppress(NothingToScoreError):
-                evaluations += evaluate(results, stored, [], protocol)
-    except TrackbenchError as error:
-        # Another tracker's damaged files must not hide this run's own scores.
-        note(f"scores.csv could not be written: {error}")
-        (results.folder / "scores.csv").unlink(missing_ok=True)
-        return []
-    rows = [row for evaluation in evaluations for row in score_rows(evaluation, "sequence")]
-    write_text(results.folder / "scores.csv", as_csv(rows))
-    return evaluations
-
-
-def _peers(stored: dict[str, Stored]) -> Iterator[tuple[str, dict[str, Stored]]]:
-    """Under each protocol, the trackers that made the same runs, and so can be ranked together."""
-    for name, protocol in PROTOCOLS.items():
-        groups: dict[object, dict[str, Stored]] = {}
-        for tracker, runs in stored.items():
-            if made := frozenset(k for k in runs.keys if k.protocol == name and not k.repeat):
-                parameters = tuple(map(runs.conditions[name].get, asdict(protocol)))
-                groups.setdefault((made, parameters), {})[tracker] = runs
-        yield from ((name, group) for group in groups.values())
 
 
 def _score(
