@@ -17,8 +17,9 @@ from trackbench.running.sending import Entrant
 from trackbench.running.session import session
 from trackbench.running.settings import RunSettings, named_trackers
 from trackbench.tasks.forecast import forecast
-from trackbench.tasks.run import prepared, several, write_scores
+from trackbench.tasks.run import prepared, several
 from trackbench.tasks.score import Folder, Names, as_list
+from trackbench.tasks.scorefile import write_scores
 from trackbench.tasks.why import explained, written
 
 if TYPE_CHECKING:
