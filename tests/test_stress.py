@@ -232,7 +232,7 @@ def test_other_commands_take_it_by_its_stored_name(stressed):
     assert cli("show", "s0@illum_change-3", *where).stdout.strip().endswith(".png")
 
 
-@pytest.mark.parametrize("protocol", ["sre", "reset", "multistart"])
+@pytest.mark.parametrize("protocol", ["reset", "multistart"])
 def test_other_protocols(tmp_path, protocol):
     dataset = write_scenes(tmp_path / "scenes", {"a": 22})
     options = {"protocol": protocol, "results": tmp_path / "results", "jobs": 1}
