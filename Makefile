@@ -22,7 +22,7 @@ evaluate: .venv/installed
 	$(BIN)/trackbench plot $(WHERE)
 
 test: .venv/installed-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed-lint .venv/installed-test
 	$(BIN)/ruff check .
