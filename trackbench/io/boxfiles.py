@@ -5,6 +5,7 @@ import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ from trackbench.io.headers import CENTRED, CORNERS, Header, split_header
 from trackbench.io.names import TABLE_SUFFIXES, in_time_order
 
 _CODE = re.compile(r"^\d(\.0*)?$", re.MULTILINE)
-_PEEKED_BYTES = 2**14
+_PEEKED_BYTES, _PEEKED_ROWS = 2**14, 10
 
 
 @dataclass(frozen=True)
@@ -188,7 +189,7 @@ def read_flags(path: Path) -> Flags:
 def peek(path: Path) -> tuple[Header | None, list[Line]]:
     """A table's header and first rows. There are none if it cannot be read."""
     with suppress(DataError):
-        return split_header(path, split_lines(decoded(path, _PEEKED_BYTES)))
+        return split_header(path, _first_lines(path))
     return None, []
 
 
@@ -203,7 +204,7 @@ def holds_labels(path: Path) -> bool:
     if not path.is_file() or path.suffix.lower() not in TABLE_SUFFIXES:
         return False
     try:
-        lines = split_lines(decoded(path, _PEEKED_BYTES))
+        lines = _first_lines(path)
     except DataError:
         return False
     header = peek(path)[0]
@@ -255,6 +256,14 @@ def format_rows(rows: Floats, separator: str = ",") -> str:
     if not is_whole:
         text = text.replace("null", "nan").replace(".0,", ",").replace(".0\n", "\n")
     return text.replace(",", separator)
+
+
+def _first_lines(path: Path) -> list[Line]:
+    """Any titles and header, and a few rows."""
+    text = decoded(path, _PEEKED_BYTES)
+    numbered = re.finditer(r"^[-\d].*\d.*", text, re.MULTILINE)
+    last = next(islice(numbered, _PEEKED_ROWS, None), None)
+    return split_lines(text[: last.end()] if last else text)
 
 
 def _sign_of_corners(boxes: Floats, first: Floats | None, size: Size | None) -> str | None:

@@ -86,7 +86,7 @@ class Score:
         sequences, repeats, _ = self._by_video.shape
         runs = self._by_video.reshape(sequences * repeats, -1) / repeats
         batches = _bootstrap_weights(sequences, repeats, stream)
-        return np.concatenate([self.of_counts(batch @ runs) for batch in batches])
+        return np.concatenate([self.of_counts(batch.astype(float) @ runs) for batch in batches])
 
     def pseudo_values(self) -> Floats:
         """Each video's part in the score, by the jackknife. For a mean, its own score."""
