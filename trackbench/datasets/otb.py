@@ -139,10 +139,11 @@ class Otb(Benchmark):
     def _find_frames(self, target: Target) -> Frames:
         folder = self._annotation(target).parent
         length = target.length
-        paths = image_paths(folder)
-        numbers = [int(re.sub(r"\D", "", path.stem) or 0) for path in paths]
-        if target.name.startswith("BlurCar") and numbers == list(range(1, length + 1)):
-            return ImageFiles(paths)  # a copy that renumbers these from 1
+        if target.name.startswith("BlurCar"):
+            paths = image_paths(folder)
+            numbers = [int(re.sub(r"\D", "", path.stem) or 0) for path in paths]
+            if numbers == list(range(1, length + 1)):
+                return ImageFiles(paths)  # a copy that renumbers these from 1
         return numbered_images(folder, target.name, target.first, length)
 
     def _annotation(self, target: Target) -> Path:

@@ -76,7 +76,8 @@ def blame(run: ScoredRun, credit: Credit, upright: Floats) -> Blame:
     within_reach = np.clip(credit(upright), earned, perfect)
     truth = run.sequence.ground_truth[run.span]
     held = run.reported & run.visible
-    held[held] = run.on_target[held] | (_fit(run.boxes[held], truth[held], 0, 1, 1) > LOOSE)
+    if (off := held & ~run.on_target).any():
+        held[off] = _fits(run.boxes[off], truth[off])(0, 1, 1) > LOOSE
 
     shares = np.zeros((len(earned), len(Cause)))
     shares[held, : Cause.SLID] = _shares_of_misfit(run.boxes[held], truth[held])
@@ -103,19 +104,22 @@ def _pose(boxes: Floats) -> tuple[Floats, Floats, Floats]:
     return boxes[:, :2] + boxes[:, 2:] / 2, side, boxes[:, 2:] / side
 
 
-def _fit(boxes: Floats, truth: Floats, *mended: int) -> Floats:
+def _fits(boxes: Floats, truth: Floats) -> Callable[[int, int, int], Floats]:
     """The overlap once position, size and shape are each made right (1) or left (0)."""
-    centre, side, shape = (
-        pair[is_mended] for *pair, is_mended in zip(_pose(boxes), _pose(truth), mended, strict=True)
-    )
-    return overlap(np.hstack([centre - side * shape / 2, side * shape]), truth)
+    centres, sides, shapes = zip(_pose(boxes), _pose(truth), strict=True)
+
+    def fit(position: int, size: int, shape: int) -> Floats:
+        extent = sides[size] * shapes[shape]
+        return overlap(np.hstack([centres[position] - extent / 2, extent]), truth)
+
+    return fit
 
 
 def _shares_of_misfit(boxes: Floats, truth: Floats) -> Floats:
     """Shapley values: what mending each of the three gains, averaged over every order."""
-    gains = np.zeros((len(boxes), 3))
+    gains, fits = np.zeros((len(boxes), 3)), _fits(boxes, truth)
     for mended in product((0, 1), repeat=3):
-        fit = _fit(boxes, truth, *mended)
+        fit = fits(*mended)
         for index, is_mended in enumerate(mended):
             orders = 1 if sum(mended) - is_mended == 1 else 2
             gains[:, index] += orders * (fit if is_mended else -fit)
