@@ -1,6 +1,7 @@
 """Every tracker under every attribute in one figure: a heat map, or a radar chart."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 from matplotlib import rcParams
@@ -46,7 +47,7 @@ def heat_map(evaluation: Evaluation, look: Look) -> Figure:
         for (row, column), score in np.ndenumerate(scores):
             ink = "black" if score > low + 0.55 * (high - low) else "white"
             axes.text(column + 0.5, row + 0.5, number(score, measure), centred, color=ink)
-    slant = {"rotation": 60 if room < _CELL_WIDTH else 35, "ha": "right"}
+    slant: dict[str, Any] = {"rotation": 60 if room < _CELL_WIDTH else 35, "ha": "right"}
     if _LETTER * max(map(len, across)) < room:
         slant = {}
     axes.set_xticks(np.arange(len(across)) + 0.5, across, rotation_mode="anchor", **slant)

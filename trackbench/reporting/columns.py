@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from trackbench.datasets import ALIASES
-from trackbench.datasets.base import bare_name
+from trackbench.datasets.names import ALIASES, bare_name
 from trackbench.errors import DataError, UsageError
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.messages import listed, note

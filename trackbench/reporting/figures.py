@@ -2,7 +2,7 @@
 
 import io
 import textwrap
-from typing import Any
+from typing import Any, Literal
 
 from matplotlib import rc_context, rcParams
 from matplotlib.artist import Artist
@@ -21,7 +21,8 @@ class StyledFigure(Figure):
 
     def __init__(self, size: tuple[float, float], **options: Any) -> None:
         super().__init__(size, **options)
-        self._settings = {key: value for key, value in dict.items(rcParams) if key != "backend"}
+        self._settings: dict[Any, Any] = dict(dict.items(rcParams))
+        del self._settings["backend"]
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
         with rc_context(self._settings):
@@ -52,6 +53,7 @@ def embolden(legend: Legend, trackers: list[str], look: Look) -> None:
 def legend_below(figure: Figure, entries: list[tuple[Artist, str]], look: Look) -> Legend:
     """In as many columns as fit. The figure grows by its height, unless the user fixed that."""
     samples, texts = zip(*entries, strict=True)
+    place: Literal["outside lower center", "lower center"]
     place = "outside lower center" if figure.get_layout_engine() else "lower center"
     for columns in range(min(len(entries), 10), 0, -1):
         legend = figure.legend(samples, texts, loc=place, ncols=columns, frameon=False)

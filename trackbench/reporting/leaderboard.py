@@ -48,7 +48,7 @@ class Leaderboard:
         rows = self._ordered()
         records: list[Row] = [{"tracker": self._name(each)} for each in rows]
         header, cells = self._leading(rows, records)
-        groups = []
+        groups: list[str] = []
         for column in self.columns:
             made = {self._heading(column): self._scores(column, rows, records)}
             if self.baseline and column.evaluation and self._is_comparable(column):

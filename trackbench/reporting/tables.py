@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from trackbench.datasets import Dataset
-from trackbench.datasets.base import bare_name
+from trackbench.datasets.names import bare_name
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.messages import counted, listed

@@ -1,5 +1,7 @@
 """One sequence's figure: each tracker's errors, confidence and losses against the frame."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -94,7 +96,7 @@ def _bars(stretches: list[tuple[int, int]], first: int) -> list[tuple[float, flo
 
 def _lanes(axes: Axes, by_rank: dict[int, Trace], styles: Styles, first: int) -> None:
     for lane, trace in enumerate(by_rank.values()):
-        pen = {"color": styles[trace.tracker].colour, "linewidth": 0.3}
+        pen: dict[str, Any] = {"color": styles[trace.tracker].colour, "linewidth": 0.3}
         off_target, lost = (_bars(spans(each), first) for each in (trace.off_target, trace.lost))
         axes.broken_barh(off_target, (lane - 0.42, 0.84), alpha=_OFF_ALPHA, **pen)
         axes.broken_barh(lost, (lane - 0.16, 0.32), **pen)

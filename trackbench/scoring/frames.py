@@ -92,7 +92,9 @@ class ScoredRun:
     @cached_property
     def given(self) -> Flags:
         """The frame whose box the run started from."""
-        return np.arange(len(self.among)) == int(self.sequence.can_start[self.span].argmax())
+        given = np.zeros(len(self.among), bool)
+        given[self.sequence.can_start[self.span].argmax()] = True
+        return given
 
     @cached_property
     def reported(self) -> Flags:
