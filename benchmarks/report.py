@@ -47,8 +47,9 @@ def main(published: str, annotations: Path, data: Path) -> None:
         imported = [path for path in (results / "otb100").iterdir() if path.is_dir()]
         for number, folder in zip(range(len(imported), TRACKERS), cycle(imported)):
             shutil.copytree(folder, f"{folder}-copy{number}")
-        seconds = measure(*TRACKBENCH, "report", *where).seconds
-        print(f"{seconds:.1f} s, {(results / 'report.html').stat().st_size / 1e6:.1f} MB")
+        taken = measure(*TRACKBENCH, "report", *where)
+        size = (results / "report.html").stat().st_size / 1e6
+        print(f"{taken.seconds:.1f} s ({taken.cpu_seconds:.1f} s of CPU), {size:.1f} MB")
 
 
 if __name__ == "__main__":

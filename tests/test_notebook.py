@@ -14,4 +14,5 @@ def test_the_example_notebook_runs_and_shows_its_tables_and_figures(tmp_path):
     tables = [data["text/plain"] for data in shown if "dataframe" in data.get("text/html", "")]
     assert "Template" in tables[0] and "kcf" in tables[0] and "confidence" in tables[1]
     assert sum("image/png" in data or "<img" in data.get("text/html", "") for data in shown) == 2
+    assert "<iframe" in shown[-1]["text/html"] and "Head to head" in shown[-1]["text/html"]
     assert (tmp_path / "results/demo/Template/pan.txt").is_file()

@@ -8,6 +8,7 @@ from .loading.registry import create_tracker
 from .scoring.frames import ScoredRun
 from .scoring.measure import Measure
 from .tasks.plot import plot
+from .tasks.report import report
 from .tasks.run import run
 from .tasks.score import compare, score
 from .tasks.show import show
@@ -42,6 +43,7 @@ __all__ = [
     "option",
     "plot",
     "read_boxes",
+    "report",
     "run",
     "score",
     "show",

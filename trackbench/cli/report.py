@@ -15,10 +15,6 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--output", type=_FILE, help="[default: report.html in the results folder]")
 def report(output: Path | None, **selection: Any) -> None:
     """Write one HTML file that holds everything and opens offline."""
-    from trackbench.evaluation.finding import find_evaluations
-    from trackbench.reporting.html import write_report
+    from trackbench.tasks.report import report_on
 
-    evaluations = find_evaluations(options.query(**selection))
-    output = output or evaluations[0].results.root / "report.html"
-    write_report(evaluations, output)
-    click.echo(output)
+    click.echo(report_on(options.query(**selection), output))

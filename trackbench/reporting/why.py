@@ -32,7 +32,7 @@ TITLES = {
     Cause.OUTLINE: "no upright box fits",
 }
 # Blues on the target and warm colours off it, each from dark to light, as the bars stack.
-_COLOURS = (
+COLOURS = (
     *("#08519C", "#4292C6", "#B3D4EA"),
     *("#8C2D04", "#E6550D", "#FDAE6B", "#FEE6A8"),
     *("#222222", "#BBBBBB"),
@@ -181,11 +181,13 @@ def why_sentences(diagnosis: Diagnosis) -> list[str]:
             if total >= _VISIBLE
             else f"{name} loses nothing that a box could earn."
         )
-    return sentences + ([_difference(diagnosis)] if len(diagnosis.trackers) == 2 else [])
+    if len(diagnosis.trackers) == 2:
+        sentences.append(lead_sentence(diagnosis, *diagnosis.trackers))
+    return sentences
 
 
-def _difference(diagnosis: Diagnosis) -> str:
-    a, b = diagnosis.trackers
+def lead_sentence(diagnosis: Diagnosis, a: str, b: str) -> str:
+    """Which parts put `a` ahead of `b`."""
     lead = paired_difference(diagnosis.score(a), diagnosis.score(b))
     gaps = diagnosis.differences(a, b)
     best, worst = (pick(gaps, key=lambda cause: gaps[cause].value) for pick in (max, min))
@@ -232,10 +234,10 @@ def why_figure(diagnosis: Diagnosis) -> "Figure":
     longest = max(np.nan_to_num(parts.sum(axis=0)).max(), 0.01)
     for cause, widths, ends in zip(diagnosis.causes, parts, parts.cumsum(axis=0), strict=True):
         bars = axes.barh(
-            range(len(names)), widths, 0.7, ends - widths, color=_COLOURS[cause], ec="white", lw=0.5
+            range(len(names)), widths, 0.7, ends - widths, color=COLOURS[cause], ec="white", lw=0.5
         )
         bars.set_label(TITLES[cause])
-        ink = "white" if int(_COLOURS[cause][3:5], 16) < 0xA0 else "black"
+        ink = "white" if int(COLOURS[cause][3:5], 16) < 0xA0 else "black"
         texts = [f"{width:.3f}" * bool(width > 0.065 * longest) for width in widths]
         axes.bar_label(bars, texts, label_type="center", color=ink, size=7)
     axes.set_yticks(range(len(names)), labels)

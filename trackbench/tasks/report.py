@@ -1,0 +1,53 @@
+"""Writing the HTML report of stored results."""
+
+import html
+from pathlib import Path, PosixPath
+
+from trackbench.errors import UsageError
+from trackbench.evaluation.finding import Query, find_evaluations
+from trackbench.reporting.html import write_report
+from trackbench.tasks.arguments import checked
+from trackbench.tasks.choices import guard
+from trackbench.tasks.score import Folder, Names, query_of
+
+_SUFFIXES = ".html", ".htm"
+
+
+class ReportPath(PosixPath):
+    """A notebook shows the page itself, in a frame that cannot reach the notebook."""
+
+    def _repr_html_(self) -> str | None:
+        if self.suffix.lower() not in _SUFFIXES or not self.is_file():  # such as its `parent`
+            return None
+        return (
+            '<iframe title="trackbench report" sandbox="allow-scripts allow-downloads"'
+            ' allow="clipboard-write *" style="width: 100%; height: 720px; border: 0"'
+            f' srcdoc="{html.escape(self.read_text(encoding="utf-8"))}"></iframe>'
+        )
+
+
+@checked
+def report(
+    dataset: Folder = None,
+    *,
+    trackers: Names = (),
+    sequences: Names = (),
+    protocol: str | None = None,
+    output: Folder = None,
+    data: Folder = None,
+    results: Folder = None,
+) -> Path:
+    """Write the report, by default as `report.html` in the results folder, and return its path."""
+    query = query_of(dataset, trackers, sequences, protocol, data, results)
+    return ReportPath(report_on(query, Path(output) if output else None))
+
+
+def report_on(query: Query, output: Path | None) -> Path:
+    # Under any other name, it could replace a stored run or a tracker's code.
+    if output and (output.suffix.lower() not in _SUFFIXES or output.is_dir()):
+        raise UsageError(f"The report is a file whose name ends in .html, which {output} is not.")
+    evaluations = find_evaluations(query)
+    output = output or evaluations[0].results.root / "report.html"
+    guard([output], evaluations)
+    write_report(evaluations, output, stressed_in_full=bool(query.datasets))
+    return output
