@@ -1,7 +1,7 @@
 """A measure from another package, found by its entry point."""
 
 import pytest
-from scenes import cli, csv_rows, import_shifted, write_scenes
+from scenes import cli, csv_rows, import_shifted, install_package, write_scenes
 
 from trackbench.scoring.measures import installed_measures
 
@@ -22,12 +22,9 @@ RMS = Measure(
 
 @pytest.fixture
 def installed(tmp_path, monkeypatch):
-    info = tmp_path / "site/rms_measure-1.0.dist-info"
-    info.mkdir(parents=True)
-    (info / "METADATA").write_text("Name: rms_measure\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text("[trackbench.measures]\nrms = rms_measure:RMS\n")
-    (info.parent / "rms_measure.py").write_text(PACKAGE)
-    monkeypatch.syspath_prepend(info.parent)
+    install_package(
+        tmp_path / "site", monkeypatch, "trackbench.measures", "rms = rms_measure:RMS", PACKAGE
+    )
     installed_measures.cache_clear()
     yield
     installed_measures.cache_clear()

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scenes import cli, fake, square_boxes, write_boxes, write_scenes, write_video
+from scenes import cli, fake, install_package, square_boxes, write_boxes, write_scenes, write_video
 
 import trackbench
 from trackbench import Dataset, Sequence, UsageError, load_dataset
@@ -241,20 +241,14 @@ def test_other_protocols(tmp_path, protocol):
 
 
 def test_a_package_adds_a_stress(tmp_path, monkeypatch, request):
-    info = tmp_path / "site/fog-1.0.dist-info"
-    info.mkdir(parents=True)
-    (info / "METADATA").write_text("Name: fog\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text("[trackbench.stresses]\nfog = fog:FOG\n")
-    (info.parent / "fog.py").write_text(PACKAGE)
-    monkeypatch.syspath_prepend(info.parent)
-    monkeypatch.setenv("PYTHONPATH", str(info.parent), prepend=":")
+    install_package(tmp_path / "site", monkeypatch, "trackbench.stresses", "fog = fog:FOG", PACKAGE)
     stresses.cache_clear()
     request.addfinalizer(stresses.cache_clear)
     dataset, results = write_scenes(tmp_path / "scenes", {"a": 20}), tmp_path / "results"
     rows = trackbench.stress(fake("Exact"), dataset, attributes="fog", results=results, jobs=1)
     assert (rows.change < 0).tolist() == [False, False, True]
 
-    shutil.rmtree(info)
+    shutil.rmtree(tmp_path / "site/fog-1.0.dist-info")
     stresses.cache_clear()
     assert trackbench.score(results=results).sequences.tolist() == [1]
 

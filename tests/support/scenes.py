@@ -113,3 +113,14 @@ def import_shifted(dataset, results, shifts):
             write_boxes(source / f"{file.parent.name}.txt", boxes)
         cli("import", source, "--dataset", dataset, "--results", results, "--tracker", tracker)
     return results
+
+
+def install_package(site, monkeypatch, group, entry, source):
+    """As pip would leave a package of one module. `entry` is as in `rms = module:RMS`."""
+    module = entry.split(" = ")[1].split(":")[0]
+    (info := site / f"{module}-1.0.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text(f"Name: {module}\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text(f"[{group}]\n{entry}\n")
+    (site / f"{module}.py").write_text(source)
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.setenv("PYTHONPATH", str(site), prepend=":")
