@@ -333,3 +333,27 @@ def test_a_benchmarks_folder_may_keep_its_downloads_name(tmp_path):
     write_boxes(tmp_path / "OTB2015/Deer/groundtruth_rect.txt", square_boxes(71))
     assert load_dataset("OTB-50", tmp_path).names == ["Deer"]
     assert load_dataset(tmp_path / "OTB2015").describe(1) == "otb100 (1 of 100)"
+
+
+@pytest.mark.parametrize("file", ["occlusion.tag", "anchor.value"])
+@pytest.mark.parametrize(
+    ("text", "line"), [("O\n0\n1\n", 1), ("#REF!\n0\n1\n", 1), ("0\n\n1\n", 2)]
+)
+def test_a_damaged_line_in_vots_short_files_moves_no_frame(tmp_path, file, text, line):
+    write_boxes(tmp_path / "vot2022/a/groundtruth.txt", square_boxes(4))
+    path = tmp_path / "vot2022/a" / file
+    path.write_text(text)
+    with pytest.raises(TrackbenchError, match=f"{file}, line {line}"):
+        load_dataset("vot2022", tmp_path)["a"]
+    for settled in ("flag\n0\n0\n1\n0\n", "# a comment\n0\n0\n1\n\n"):
+        path.write_text(settled)
+        sequence = load_dataset("vot2022", tmp_path)["a"]
+        read = sequence.anchors if "anchor" in file else sequence.frame_attributes["occlusion"]
+        assert list(read) == [0, 0, 1, 0]
+
+
+def test_settings_may_be_quoted_spaced_or_capitals(tmp_path):
+    write_boxes(tmp_path / "vot2022/a/groundtruth.txt", square_boxes(4))
+    (tmp_path / "vot2022/a/sequence").write_text('FPS="12.5"\r\n  width = 64\nheight: 48 ; px\n')
+    sequence = load_dataset("vot2022", tmp_path)["a"]
+    assert (sequence.rate, sequence.frame_size) == (12.5, (64, 48))

@@ -380,6 +380,8 @@ def test_long_term_results_are_one_pass_and_keep_their_confidences():
     assert {name: Path("out", folder, name).read_text() for name in files} == files
     (folder / "kite_001_confidence.value").write_text("0.9\n")
     assert "has 1 lines for 5 rows" in cli("import", "VOT2018-LT", *vot, status=1).stderr
+    (folder / "kite_001_confidence.value").write_text('n/a\n"0,9"\n0.8,\nhigh\n-inf\n')
+    assert "line 4: 'high' is not" in cli("import", "VOT2018-LT", *vot, status=1).stderr
 
 
 def test_the_csv_of_track_keeps_its_confidences():

@@ -136,6 +136,7 @@ def test_a_lone_box_is_refused(tmp_path):
         'clip,tags\na,"night, high"\nb,night\n',
         "tags,clip,by\nnight;high,a,me\nnight,b,me\n",
         "video;night;high\na;1;1\nb;yes;0\n",
+        "clip,night,high,Remarks\na,x,X,checked\nb,x,,no\n",
     ],
 )
 def test_tags(tmp_path, text):
@@ -145,6 +146,12 @@ def test_tags(tmp_path, text):
     dataset = load_dataset(tmp_path)
     assert [s.attributes for s in dataset] == [{"night", "high"}, {"night"}, {"rain", "low", "far"}]
     assert dataset.remarks() == []
+
+
+def test_a_word_among_yes_and_no_is_no_tag(tmp_path):
+    (write_scenes(tmp_path, {"a": 3, "b": 3}) / "tags.csv").write_text("clip,night\na,1\nb,maybe\n")
+    with pytest.raises(TrackbenchError, match="line 3: 'maybe'"):
+        load_dataset(tmp_path)["a"]
 
 
 def test_tags_for_no_clip_are_remarked(tmp_path):

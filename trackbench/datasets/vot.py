@@ -14,7 +14,14 @@ from trackbench.datasets.benchmark import Benchmark
 from trackbench.datasets.masks import EncodedMask, parse_masks
 from trackbench.errors import TrackbenchError
 from trackbench.geometry import Flags, Floats, Mask, corners_of, equal_area_boxes, has_area, padded
-from trackbench.io.boxfiles import read_boxes, read_flags, read_rows, read_text
+from trackbench.io.boxfiles import (
+    check_no_line_passed_over,
+    read_boxes,
+    read_flags,
+    read_rows,
+    read_settings,
+    read_text,
+)
 from trackbench.io.frames import Frames, image_paths, numbered_images
 
 _TOTALS = {"vot2013": 16, "vot2014": 25, "vot2022": 62}
@@ -66,7 +73,7 @@ class Vot(Benchmark):
         folder = self.folder / name
         sequence = self._from_truth(name, folder / "groundtruth.txt")
         flags = {key: _read_attribute(folder, key, len(sequence)) for key in self.attribute_names}
-        stated = _stated_numbers(folder / "sequence")
+        stated = read_settings(folder / "sequence")
         has_size = "width" in stated and "height" in stated
         return replace(
             sequence,
@@ -141,14 +148,9 @@ def _read_anchors(path: Path, length: int) -> Floats | None:
     anchors = read_rows(path, widths=(1,))[:, 0]
     if len(anchors) > length:
         raise TrackbenchError(f"{path} has {len(anchors)} rows for {length} frames.")
+    if len(anchors) < length:
+        check_no_line_passed_over(path, len(anchors))
     return np.nan_to_num(padded(anchors, length))
-
-
-def _stated_numbers(path: Path) -> dict[str, float]:
-    """The positive numbers among a `sequence` file's `key=value` lines."""
-    text = read_text(path) if path.is_file() else ""
-    pairs = re.findall(r"^(\w+) *= *(\d+\.?\d*) *$", text, re.MULTILINE)
-    return {key: float(value) for key, value in pairs if float(value)}
 
 
 def regions_from(rows: Floats) -> tuple[Floats, Floats]:
@@ -169,6 +171,8 @@ def _read_attribute(folder: Path, key: str, length: int) -> Flags:
         for path in (folder / f"{stem}.label", folder / f"{stem}.tag"):
             if path.is_file():
                 given = read_flags(path)[:length]
+                if len(given) < length:
+                    check_no_line_passed_over(path, len(given))
                 flags[: len(given)] |= given
     return flags
 

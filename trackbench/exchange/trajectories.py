@@ -13,6 +13,7 @@ from trackbench.exchange.naming import ResultFile
 from trackbench.geometry import Floats, padded
 from trackbench.io import limits
 from trackbench.io.boxfiles import read_rows, read_table, read_text
+from trackbench.io.cells import is_value
 from trackbench.results.format import split_codes
 from trackbench.scoring.frames import State, States
 
@@ -53,7 +54,8 @@ def read_trajectory(file: ResultFile, repeat: int, expected: int) -> Trajectory:
             "VOT's codes 0, 1 and 2, in a file that opens with 1."
         )
     if table and table.has("confidence"):
-        confidences = _numbers(path, table.texts("confidence"))[order]
+        cells = enumerate(table.texts("confidence"))
+        confidences = np.array([_number(cell, table.place(row)) for row, cell in cells])[order]
     else:
         confidences = _confidences_beside(path, len(rows))
     times = _times_beside(file, repeat, len(rows))
@@ -97,13 +99,15 @@ def _read_binary(path: Path) -> Floats:
     return rows
 
 
-def _numbers(path: Path, cells: list[str]) -> Floats:
-    """A blank is unknown, as VOT's first confidence is."""
+def _number(cell: str, place: str) -> float:
+    """A blank is unknown, as VOT's first confidence is. Unlike a pixel, it may be infinite."""
+    word = cell.strip().strip('",;').replace(",", ".")
     try:
-        words = (cell.strip().lower().replace(",", ".").removesuffix("none") for cell in cells)
-        return np.array([float(word or "nan") for word in words])
+        return float(word)
     except ValueError as error:
-        raise TrackbenchError(f"{path}: {error}.") from error
+        if is_value(word):
+            return np.nan
+        raise TrackbenchError(f"{place}: {cell[:40]!r} is not a number.") from error
 
 
 def _read_values(path: Path, rows: int) -> Floats:
@@ -111,7 +115,7 @@ def _read_values(path: Path, rows: int) -> Floats:
     lines = read_text(path).removesuffix("\n").split("\n")
     if len(lines) < rows or any(line.strip() for line in lines[rows:]):
         raise TrackbenchError(f"{path} has {len(lines)} lines for {rows} rows of boxes.")
-    return _numbers(path, lines[:rows])
+    return np.array([_number(line, f"{path}, line {n}") for n, line in enumerate(lines[:rows], 1)])
 
 
 def _confidences_beside(path: Path, rows: int) -> Floats:

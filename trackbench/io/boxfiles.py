@@ -29,6 +29,7 @@ from trackbench.io.headers import CENTRED, CORNERS, Header, split_header
 from trackbench.io.names import TABLE_SUFFIXES, in_time_order
 
 _CODE = re.compile(r"^\d(\.0*)?$", re.MULTILINE)
+_SETTING = re.compile(r"""^[ \t]*(\w+)[ \t]*[=:][ \t"']*(\d+\.?\d*)(?![\w.])""", re.MULTILINE)
 _PEEKED_BYTES, _PEEKED_ROWS = 2**14, 10
 
 
@@ -184,6 +185,28 @@ def read_flags(path: Path) -> Flags:
         if cell
     ]
     return np.array(flags, dtype=bool)
+
+
+def check_no_line_passed_over(path: Path, values: int) -> None:
+    """For a file that may end early. Without a count to go by, a title or an empty line could
+    as well be a frame's damaged value, and leaving it out would move all the later ones."""
+    text = read_text(path).rstrip()
+    lines = text.split("\n")
+    if len(lines) <= values:
+        return
+    kept = {line.number for line in _without_titles(split_lines(text)) if any(line.cells)}
+    for number, line in enumerate(lines[: max(kept, default=0)], 1):
+        if number not in kept and not line.startswith("# "):
+            raise DataError(
+                f"{path}, line {number}: {line[:40]!r} is no value, and the file is shorter than "
+                "its sequence. Write the frame's value there, or remove the line."
+            )
+
+
+def read_settings(path: Path) -> dict[str, float]:
+    """The positive numbers among `key=value` lines, by lower-case key; none without the file."""
+    pairs = _SETTING.findall(read_text(path)) if path.is_file() else []
+    return {key.lower(): float(value) for key, value in pairs if float(value)}
 
 
 def peek(path: Path) -> tuple[Header | None, list[Line]]:

@@ -44,7 +44,7 @@ def read_quotes(path: Path) -> list[Quote]:
             raise DataError(f"{where}: it has more cells than the header has names.")
         cells = {title: line.cell(index) for title, index in titles.items()}
         tracker, source, cite = (cells.pop(title, "") for title in _ABOUT)
-        if tracker.startswith("#"):
+        if line.cell(0).startswith(("#", "```")) or tracker.startswith("#"):
             continue
         if not tracker:
             raise DataError(f"{where}: the tracker has no name.")

@@ -1,6 +1,5 @@
 """MOTChallenge's `gt.txt`: frame, id, left, top, width, height, flag, class, visibility."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from trackbench.datasets.labels.tracks import Labels, Track, checked_length
 from trackbench.errors import DataError
 from trackbench.geometry import Floats, has_area
-from trackbench.io.boxfiles import check_not_fractions, peek, read_table, read_text
+from trackbench.io.boxfiles import check_not_fractions, peek, read_settings, read_table, read_text
 from trackbench.io.cells import is_value, value_of
 from trackbench.messages import counted
 
@@ -56,7 +55,8 @@ def read_mot(path: Path) -> Labels:
     hidden = np.zeros(len(rows), dtype=bool)
     if rows.shape[1] == 9 and not is_cvat and (column[_VISIBILITY] > 0).any():
         hidden = column[_VISIBILITY] == 0
-    base, rate = int(min(column[_FRAME].min(), 1)), _stated_rate(path)
+    base = int(min(column[_FRAME].min(), 1))
+    rate = read_settings(path.parent.parent / "seqinfo.ini").get("framerate")
 
     labels, ignored = Labels(), 0
     order = np.argsort(column[_ID], kind="stable")
@@ -114,9 +114,3 @@ def _read_rows(path: Path) -> Floats:
 
 def _class_names(path: Path) -> tuple[str, ...]:
     return tuple(line.strip() for line in read_text(path).splitlines() if line.strip())
-
-
-def _stated_rate(path: Path) -> float | None:
-    info = path.parent.parent / "seqinfo.ini"
-    found = info.is_file() and re.search(r"framerate\s*=\s*(\d+\.?\d*)", read_text(info), re.I)
-    return (float(found[1]) or None) if found else None

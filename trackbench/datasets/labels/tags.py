@@ -7,6 +7,11 @@ from trackbench.io.cells import Line, answer_of, is_value, is_yes_or_no, split_l
 
 _NAME_COLUMNS = frozenset({"clip", "video", "sequence", "name", "file", "filename"})
 _TAG_COLUMNS = frozenset({"tag", "tags", "attribute", "attributes"})
+_NOTE_COLUMNS = frozenset(
+    {"note", "notes", "remark", "remarks", "comment", "comments", "description"}
+)
+_TICKS = frozenset("xX\N{CHECK MARK}\N{HEAVY CHECK MARK}")
+_MARKS = _TICKS | {"0", "1"}
 
 
 def is_tag_file(path: Path) -> bool:
@@ -28,22 +33,26 @@ def read_tag_table(path: Path) -> dict[str, set[str]]:
             break
     tags: dict[str, set[str]] = {}
     spellings: dict[str, str] = {}
+    marked = {n for line in lines for n, cell in enumerate(line.cells) if cell in _MARKS}
     for line in lines:
         name, *found = _split(line.cell(at).replace(":", ",")) or [""]
         for index in range(len(line.cells)):
-            found += _tags_in(path, line, header, index) if index != at else []
+            found += _tags_in(path, line, header, index, marked) if index != at else []
         own = (spellings.setdefault(tag.casefold(), tag) for tag in found)
         tags.setdefault(name, set()).update(own)
     return tags
 
 
-def _tags_in(path: Path, line: Line, header: list[str], index: int) -> list[str]:
-    """Beside a `tags` column, other words are a user's notes."""
+def _tags_in(path: Path, line: Line, header: list[str], index: int, marked: set[int]) -> list[str]:
+    """`marked` are the columns of flags. Beside a `tags` column, other words are a user's notes."""
     column, cell = header[index] if index < len(header) else "tags", line.cells[index]
     if column.lower() in _TAG_COLUMNS:
         return _split(cell)
-    if is_value(cell) or is_yes_or_no(cell):
-        return [column] if column and answer_of(path, line.number, cell) == 1 else []
+    if column.lower() in _NOTE_COLUMNS:
+        return []
+    if index in marked or is_value(cell) or is_yes_or_no(cell):
+        is_on = cell in _TICKS or answer_of(path, line.number, cell) == 1
+        return [column] if column and is_on else []
     return [] if _TAG_COLUMNS & set(map(str.lower, header)) else _split(cell)
 
 
