@@ -93,6 +93,21 @@ def test_compare_ends_in_one_plain_sentence(rivals):
     assert "good is better" in lower_is_better.stdout
 
 
+def test_compare_answers_for_each_dataset_that_has_both(tmp_path):
+    shifts = {"day": {"a": 0, "b": 3}, "night": {"a": 3, "b": 0}, "dusk": {"a": 0}}
+    for name, each in shifts.items():
+        dataset = write_scenes(tmp_path / name, dict.fromkeys("st", 5), frames=False)
+        results = import_shifted(dataset, tmp_path / "results", each)
+    rows = json.loads(cli("compare", "a", "b", "--results", results, "--format", "json").stdout)
+    assert [(row["dataset"].split()[0], row["wins"]) for row in rows] == [
+        ("day", 2),
+        ("night", 0),
+    ]
+    with pytest.raises(trackbench.UsageError, match=r"among: day .*; night"):
+        trackbench.compare("a", "b", results=results)
+    assert "too few to test" in cli("why", "--dataset", "day", "--results", results).stdout
+
+
 def test_few_sequences_get_no_interval_and_no_verdict(rivals):
     few = [*rivals, "--sequence", "s1", "--sequence", "s2"]
     assert "No interval" in cli("score", *few).stdout

@@ -32,11 +32,11 @@ def print_rows(rows: list[Row], notes: list[str], form: str) -> None:
         note(remark)
 
 
-def print_comparison(comparison: Comparison, form: str) -> None:
+def print_comparisons(comparisons: list[Comparison], form: str) -> None:
     if form in _FOR_PROGRAMS:
-        click.echo(_FOR_PROGRAMS[form]([comparison_row(comparison)]), nl=False)
+        click.echo(_FOR_PROGRAMS[form]([comparison_row(each) for each in comparisons]), nl=False)
     else:
-        print_tables([comparison_table(comparison)], form)
+        print_tables([comparison_table(each) for each in comparisons], form)
 
 
 def print_tables(tables: list[Table], form: str = "table") -> None:

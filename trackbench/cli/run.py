@@ -105,7 +105,7 @@ def tune(
     **settings: Any,
 ) -> None:
     """Search a tracker's options, and measure the gain on other sequences."""
-    from trackbench.cli.printing import print_comparison
+    from trackbench.cli.printing import print_comparisons
     from trackbench.loading.specs import Spec
     from trackbench.results.store import DatasetResults, Results
     from trackbench.running.settings import RunSettings
@@ -129,5 +129,5 @@ def tune(
         click.echo("No trial beat the untuned options, so the held-out sequences were not run.")
     else:
         click.echo("On the held-out sequences, which the search never saw:")
-        print_comparison(tuned.comparison, "table")
+        print_comparisons([tuned.comparison], "table")
     click.echo(f"Best spec: {tuned.spec}")

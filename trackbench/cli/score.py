@@ -34,8 +34,8 @@ def score(
 @options.together(options.datasets, options.sequences, options.protocol)
 @options.together(options.data, options.results, options.table_format)
 def compare(a: str, b: str, measure: str | None, form: str, **selection: Any) -> None:
-    """Say whether tracker A is better than B, worse, or too close to tell."""
-    from trackbench.cli.printing import print_comparison
-    from trackbench.evaluation.finding import compare_stored
+    """Say whether tracker A is better than B, worse, or too close to tell, on each dataset."""
+    from trackbench.cli.printing import print_comparisons
+    from trackbench.evaluation.finding import compare_on_each
 
-    print_comparison(compare_stored(options.query(trackers=(a, b), **selection), measure), form)
+    print_comparisons(compare_on_each(options.query(trackers=(a, b), **selection), measure), form)

@@ -70,27 +70,49 @@ def find_evaluations(query: Query) -> list[Evaluation]:
     return sorted(evaluations, key=lambda evaluation: evaluation.dataset.synthetic)
 
 
-def find_one_evaluation(query: Query, *, at_least: int = 1) -> Evaluation:
-    """The single dataset on which `at_least` trackers match. OPE is preferred to the others."""
-    found = [e for e in find_evaluations(query) if len(e.trackers) >= at_least]
-    found = [e for e in found if e.protocol == DEFAULT] or found
-    if not found:
+def find_one_evaluation(query: Query) -> Evaluation:
+    """The single dataset that matches. OPE is preferred to the other protocols."""
+    return _only(_one_pass_if_any(find_evaluations(query)))
+
+
+def compare_on_each(query: Query, measure: str | None) -> list[Comparison]:
+    """The query's first tracker against its second, on each dataset that has both."""
+    return [_compared(each, query, measure) for each in _with_both(query)]
+
+
+def compare_on_one(query: Query, measure: str | None) -> Comparison:
+    found = _one_pass_if_any(_with_both(query))
+    return _compared(_only(found), query, measure)
+
+
+def _with_both(query: Query) -> list[Evaluation]:
+    if len({str(spelling).casefold() for spelling in query.trackers}) < 2:
+        raise UsageError("Name two different trackers.")
+    by_dataset: dict[str, list[Evaluation]] = {}
+    for each in find_evaluations(query):
+        if len(each.trackers) >= 2:
+            by_dataset.setdefault(each.dataset.spec, []).append(each)
+    if not by_dataset:
         raise TrackbenchError(f"{' and '.join(query.trackers)} have no sequence in common.")
+    return [each for found in by_dataset.values() for each in _one_pass_if_any(found)]
+
+
+def _compared(evaluation: Evaluation, query: Query, measure: str | None) -> Comparison:
+    names = [tracker.name for tracker in evaluation.trackers]
+    a, b = (resolve_tracker(spelling, names) for spelling in query.trackers)
+    return Comparison.of(evaluation, a, b, evaluation.measure(measure))
+
+
+def _one_pass_if_any(found: list[Evaluation]) -> list[Evaluation]:
+    return [each for each in found if each.protocol == DEFAULT] or found
+
+
+def _only(found: list[Evaluation]) -> Evaluation:
     if len(found) > 1:
         raise UsageError(
             f"Choose with --dataset or --protocol among: {'; '.join(e.title for e in found)}."
         )
     return found[0]
-
-
-def compare_stored(query: Query, measure: str | None) -> Comparison:
-    """The query's first tracker against its second."""
-    if len({str(spelling).casefold() for spelling in query.trackers}) < 2:
-        raise UsageError("Name two different trackers.")
-    evaluation = find_one_evaluation(query, at_least=2)
-    names = [tracker.name for tracker in evaluation.trackers]
-    a, b = (resolve_tracker(spelling, names) for spelling in query.trackers)
-    return Comparison.of(evaluation, a, b, evaluation.measure(measure))
 
 
 def evaluate(

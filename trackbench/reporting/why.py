@@ -202,10 +202,12 @@ def lead_sentence(diagnosis: Diagnosis, a: str, b: str) -> str:
     ]
     doubt = "" if lead.is_significant() else ", which may be chance"
     given_back = f", and gives most back on {_quoted(worst)} ({gaps[worst].value:+.3f})"
+    finding = f"Beyond chance: {', '.join(sure)}." if sure else "No part differs beyond chance."
+    if lead.interval is None:
+        finding = "The videos are too few to test any part."
     return (
         f"{a} leads {b} by {lead.value:.3f}{doubt}. It gains most on {_quoted(best)} "
-        f"({gaps[best].value:+.3f}){given_back * (gaps[worst].value <= -_VISIBLE)}. "
-        + (f"Beyond chance: {', '.join(sure)}." if sure else "No part differs beyond chance.")
+        f"({gaps[best].value:+.3f}){given_back * (gaps[worst].value <= -_VISIBLE)}. {finding}"
     )
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
-from trackbench.evaluation.finding import Query, compare_stored, find_evaluations
+from trackbench.evaluation.finding import Query, compare_on_one, find_evaluations
 from trackbench.evaluation.gates import Gates, Verdict
 from trackbench.reporting.framerows import frame_rows
 from trackbench.reporting.rows import Row, columns_of, score_rows
@@ -51,7 +51,7 @@ def compare(
     results: Folder = None,
 ) -> Comparison:
     """Whether stored tracker `a` is better than `b`: see `.verdict` and `.sentence`."""
-    return compare_stored(query_of(dataset, (a, b), sequences, protocol, data, results), measure)
+    return compare_on_one(query_of(dataset, (a, b), sequences, protocol, data, results), measure)
 
 
 def gated(
