@@ -1,6 +1,6 @@
 """SAM 2 beside CSRT on the first hundred frames of Crossing, in CPU time on one thread.
 
-python benchmarks/sam2_costs.py DATA_ROOT
+python benchmarks/sam2_costs.py DATA_ROOT [SPEC ...]
 """
 
 import sys
@@ -38,5 +38,5 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
     crossing = trackbench.load_dataset("otb100", sys.argv[1])["Crossing"]
-    for each in ("csrt", "sam2,precision=bfloat16"):
+    for each in ("csrt", *(sys.argv[2:] or ["sam2"])):
         measure(each, crossing)

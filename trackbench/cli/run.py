@@ -80,7 +80,8 @@ def run(
     "searches",
     multiple=True,
     metavar="OPTION[=LOW:HIGH|=A,B]",
-    help="An option to search. Repeatable. [default: those that the spec leaves free]",
+    help="An option to search. Repeatable. [default: those with a declared range, or else all that "
+    "the spec leaves free]",
 )
 @click.option("--trials", type=click.IntRange(1), default=30, show_default=True)
 @click.option(
