@@ -23,7 +23,7 @@ from trackbench_dnf.appearance import Appearance
 from trackbench_dnf.arrays import Floats, Integers, Mask
 from trackbench_dnf.classifier import StrongClassifier
 from trackbench_dnf.options import PAPER
-from trackbench_dnf.region import Grid, Pose
+from trackbench_dnf.region import Grid, Pose, Region
 from trackbench_dnf.samples import WHOLE_BOX, Samples
 
 OPTIONS = DnfOptions(**PAPER, features="eoh")
@@ -40,7 +40,8 @@ output_option = click.option(
 
 def trained(sequence: Sequence, pose: Pose, options: DnfOptions) -> tuple[Appearance, Grid]:
     grid = Grid.around(pose.box, options.search_size)
-    return Appearance(sequence.read_frame(0), pose, grid, options, np.random.default_rng(0)), grid
+    frame = sequence.read_frame(0)
+    return Appearance(frame, Region(frame, pose, grid), options, np.random.default_rng(0)), grid
 
 
 def true_pose(sequence: Sequence, index: int, looseness: float = 1.0) -> Pose:
@@ -81,20 +82,20 @@ def outliers(output: Path) -> None:
         row[0].set_ylabel(f"{name} elimination")
         for number in range(2, max(MAP_FRAMES) + 1):
             pose = true_pose(sequence, number - 1, LOOSENESS)
-            sighting = appearance.look(sequence.read_frame(number - 1), pose, grid)
+            sighting = appearance.look(Region(sequence.read_frame(number - 1), pose, grid))
             # Both runs learn on the true box, so that only their labels differ.
             centred = sighting.peak._replace(column=grid.margin, row=grid.margin)
             appearance.learn(sighting._replace(peak=centred))
             if number not in MAP_FRAMES:
                 continue
-            column, scores = MAP_FRAMES.index(number), sighting.scores[..., WHOLE_BOX]
+            column, scores = MAP_FRAMES.index(number), sighting.maps[WHOLE_BOX]
             shown = row[column].imshow((scores + 1) / 2, vmin=0, vmax=1, cmap="gray")
             box = Rectangle((grid.margin - 0.5,) * 2, *grid.target_shape[::-1], fill=False, ec="r")
             row[column].add_patch(box)
             kept = [(scores[area] > 0).mean() for area in (target, central(grid) & ~target)]
             row[column].set_xlabel(f"target {kept[0]:.0%}, outliers {kept[1]:.0%}")
             print(f"{name} elimination, frame {number}: {row[column].get_xlabel()} positive")
-            pictures[column].imshow(sighting.image.astype(np.uint8))
+            pictures[column].imshow(sighting.region.colours)
             pictures[column].set_title(f"Frame {number}")
     figure.colorbar(shown, ax=figure.axes, label="Confidence", shrink=0.7)
     save(figure, output / "dnf-outliers.png")
@@ -140,7 +141,8 @@ def cells(name: str, data: str | None, output: Path) -> None:
     positive = central(grid).reshape(-1, 1)
     indices, errors = np.flatnonzero(sequence.annotated)[1:].tolist(), []
     for index in indices:
-        bins = appearance.look(sequence.read_frame(index), true_pose(sequence, index), grid).bins
+        region = Region(sequence.read_frame(index), true_pose(sequence, index), grid)
+        bins = appearance.look(region).bins
         samples = Samples(bins, positive, np.ones(positive.shape, np.float32))
         scores = scores_by_member(appearance.classifier, bins)
         errors.append([samples.error(score)[0] for score in scores.values()])

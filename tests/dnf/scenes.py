@@ -5,6 +5,7 @@ import numpy as np
 
 from trackbench import Box
 from trackbench_dnf import DnfOptions, DnfTracker
+from trackbench_dnf.region import Grid, Pose, Region
 from trackbench_dnf.samples import Samples
 
 
@@ -37,6 +38,10 @@ def started(frame, box, seed=0, **options):
     tracker = DnfTracker(DnfOptions(**options), seed=seed)
     tracker.init(frame, Box(*box))
     return tracker
+
+
+def region(frame, box):
+    return Region(frame, Pose.of(Box(*box)), Grid.around(Box(*box), 2.5))
 
 
 def overlap(a, b):

@@ -6,6 +6,7 @@ import pytest
 from trackbench_dnf import DnfOptions
 from trackbench_dnf.cells import DnfCells
 from trackbench_dnf.classifier import StrongClassifier
+from trackbench_dnf.colours import ColourCell
 from trackbench_dnf.samples import Samples
 from trackbench_dnf.weak import WeakClassifiers
 
@@ -80,7 +81,7 @@ def test_the_table_gives_the_normalised_sum_of_weak_classifiers_and_cells(booste
     positive = np.column_stack([bins[0] + bins[1] > 4, bins[2] == bins[3], bins[4] > 2])
     samples = Samples(bins, positive, np.full(positive.shape, 1 / 300, np.float32))
     classifier = StrongClassifier(
-        samples, DnfOptions(weak_classifiers=count, boosted_cells=boosted)
+        samples, DnfOptions(weak_classifiers=count, bins=5, boosted_cells=boosted)
     )
     weak, cells = classifier.weak, classifier.cells
     total = weak.scores(bins) + cells.scores(classifier.places(bins))
@@ -93,3 +94,13 @@ def test_outliers_in_the_box_become_negatives_weakest_first(share, kept):
     samples = labelled([[0] * 6], [1, 1, 1, 1, 0, 0])
     cleaned = samples.without_outliers(np.array([0.6, -0.2, -0.6, -0.1, 0.6, -0.9]), share)
     assert np.flatnonzero(cleaned.positive).tolist() == kept
+
+
+def test_the_colour_cell_weighs_a_colour_against_the_picture_that_it_is_shown():
+    red, green, blue = np.eye(3, dtype=np.uint8) * 150 + 50
+    # Each of the target's two colours keeps 0.8 ** 3 / 2 = 0.256 in its own bin.
+    cell = ColourCell(np.array([[red, green]]))
+    on_green = cell.answers(np.array([[red, blue, *[green] * 8]]))[0, :3]
+    on_blue = cell.answers(np.array([[red, green, *[blue] * 8]]))[0, :3]
+    assert on_green == pytest.approx([0.44, -1, -0.51], abs=0.02)
+    assert on_blue == pytest.approx([0.44, 0.44, -1], abs=0.02)

@@ -5,7 +5,7 @@ from trackbench_dnf import DnfOptions
 from trackbench_dnf.features import KINDS, Quantiser, is_grey, patch_features
 from trackbench_dnf.preselection import preselect
 
-from .scenes import greyed, labelled, started, texture
+from .scenes import greyed, labelled, region, started, texture
 
 RAMP = np.tile(np.arange(32, dtype=np.float32) * 5, (32, 1))  # brighter to the right
 
@@ -27,11 +27,10 @@ def test_a_bright_line_excites_only_the_bar_across_it():
 
 
 def test_the_papers_patch_begins_with_its_mean_red_green_and_blue():
-    image = np.full((16, 16, 3), (10, 20, 30), np.float32)
-    options = DnfOptions(opponent_colours=False, two_resolutions=False)
-    features = patch_features(image, "eoh", options, colour=True)
-    assert features.shape == (11, 64)
-    assert features[:3, 27] == pytest.approx([10, 20, 30])
+    flat = region(np.full((60, 60, 3), (10, 20, 30), np.uint8), (20, 20, 16, 16))
+    features = patch_features(flat, "eoh", 5, colour=True)
+    assert features.shape == (11, np.prod(flat.grid.shape))
+    assert features[:3].reshape(3, *flat.grid.shape)[:, 20, 20] == pytest.approx([10, 20, 30])
 
 
 def test_the_quantiser_fills_its_bins_equally():
@@ -70,11 +69,9 @@ def test_preselection_trusts_only_held_out_patches():
     assert preselect(kinds, DnfOptions(bins=8, margin=0), rng) == "honest"
 
 
-@pytest.mark.parametrize("opponent_colours", [False, True])
-def test_equal_channels_count_as_one_dimension(opponent_colours):
-    image = greyed(texture(0, 32, 32)).astype(np.float32)
+def test_equal_channels_count_as_one_dimension():
+    image = greyed(texture(0, 60, 60))
     assert is_grey(image)
-    assert not is_grey(texture(0, 32, 32).astype(np.float32))
-    options = DnfOptions(opponent_colours=opponent_colours)
-    features = patch_features(image, "eoh", options, colour=False)
-    assert len(np.unique(features, axis=0)) == len(features) == 17
+    assert not is_grey(texture(0, 60, 60))
+    features = patch_features(region(image, (20, 20, 16, 16)), "eoh", 3, colour=False)
+    assert len(np.unique(features, axis=0)) == len(features) == 9

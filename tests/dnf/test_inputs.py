@@ -1,10 +1,13 @@
+from dataclasses import fields
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trackbench import Box, TrackbenchError, UsageError, create_tracker
-from trackbench_dnf import DnfTracker
+from trackbench_dnf import DnfOptions, DnfTracker
 from trackbench_dnf.options import PAPER, RANGES
 
 from .scenes import BACKGROUND, overlap, scene, started
@@ -66,7 +69,7 @@ def test_any_box_on_noise_gives_finite_answers(size, corner, sides, paper):
         ((10, 10, 0, 5), "at least one pixel"),
         ((10, 10, -5, 5), "at least one pixel"),
         ((10, np.nan, 5, 5), "must be finite"),
-        ((400, 10, 5, 5), "outside the 320 x 240 frame"),
+        ((400, 10, 5, 5), "outside the first frame, which is 320 x 240"),
         ((0, 0, 1e9, 5), "far larger"),
         ((1, 2, 3), "four numbers"),
         (None, "four numbers"),
@@ -103,6 +106,14 @@ def test_update_before_init_is_refused():
 def test_a_bad_option_is_named(setting):
     with pytest.raises(UsageError, match=setting.split("=")[0]):
         create_tracker(f"dnf,{setting}")
+
+
+def test_tune_draws_only_values_that_are_accepted():
+    declared = [field for field in fields(DnfOptions) if field.metadata["search"]]
+    assert len(declared) > 8
+    assert all(f.metadata["search"][0] <= f.default <= f.metadata["search"][1] for f in declared)
+    for corner in product(*(field.metadata["search"] for field in declared)):
+        DnfOptions(**{field.name: value for field, value in zip(declared, corner, strict=True)})
 
 
 @pytest.mark.parametrize("end", [0, 1])

@@ -9,8 +9,8 @@ from trackbench_dnf.weak import vote
 
 BOOSTED_PATCHES = 80.0  # what a frame's positives count for in boosted cells, at a rate of 1
 SATURATION = 27.0  # the lead over the margin at which a boosted bin answers +1
-SHARPNESS = 6.0  # turns a score into log odds
-FORGETTING = 0.06  # the share of its counts that a boosted bin loses in an update, at a rate of 1
+SHARPNESS = 7.0  # turns a score into log odds
+FORGETTING = 0.04  # the share of its counts that a boosted bin loses in an update, at a rate of 1
 
 
 class DnfCells:

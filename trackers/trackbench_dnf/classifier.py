@@ -7,7 +7,7 @@ from trackbench_dnf.options import DnfOptions
 from trackbench_dnf.samples import Samples
 from trackbench_dnf.weak import WeakClassifiers
 
-FIRST_ROUNDS = 10  # of boosting the cells on the first frame
+FIRST_ROUNDS = 4  # of boosting the cells on the first frame
 WEAK_INTERVAL = 3  # boosted cells take this many updates to settle around new weak classifiers
 
 
@@ -25,7 +25,7 @@ class StrongClassifier:
         )
         self._compile()
         for _ in range(FIRST_ROUNDS if options.boosted_cells else 1):
-            self._train_cells(samples, rate=1.0)
+            self.train_cells(samples, rate=1.0)
 
     def places(self, bins: Integers) -> Integers:
         """The bin of each cell that each patch falls in."""
@@ -41,9 +41,9 @@ class StrongClassifier:
             replaced = self.weak.update(samples)
             if replaced is not None:
                 self.cells.clear(replaced)
-        self._train_cells(samples, self._options.learning_rate)
+        self.train_cells(samples, self._options.learning_rate)
 
-    def _train_cells(self, samples: Samples, rate: float) -> None:
+    def train_cells(self, samples: Samples, rate: float) -> None:
         places = self.places(samples.bins)
         if self._options.boosted_cells:
             self.cells.boost(places, samples, self.scores(samples.bins), rate)

@@ -1,7 +1,8 @@
 """A cell on the patch's three mean colours together, in finer bins than the other cells have.
 
-It ignores shape, so it holds a target that turns or bends. It is also cheap enough for the coarse
-pass of the whole-frame search.
+It ignores shape, so it holds a target that turns or bends. Its negatives are the picture that it
+is shown, so new ground never surprises it. It is also cheap enough for the coarse pass of the
+whole-frame search.
 """
 
 from typing import cast
@@ -9,35 +10,38 @@ from typing import cast
 import cv2
 import numpy as np
 
-from trackbench import Frame
-from trackbench_dnf.arrays import Floats
+from trackbench_dnf.arrays import Floats, Integers, Pixels
 
-LEVELS = 16  # of each of R, G and B
-RATE = 0.05
+BITS = 4  # of each of R, G and B
+RATE = 0.08
 RARE = 1e-3  # a colour that has a smaller share than this says little
-
-
-def shares(image: Floats | Frame) -> Floats:
-    """The share of an RGB image's pixels in each colour bin."""
-    counts = cv2.calcHist([image], [0, 1, 2], None, [LEVELS] * 3, [0, 256] * 3)
-    return counts.ravel() / np.float32(image.shape[0] * image.shape[1])
+_SPILL = np.array([0.1, 0.8, 0.1], np.float32)  # into neighbouring bins, for when the light changes
 
 
 class ColourCell:
-    def __init__(self, region: Floats, box: Floats) -> None:
-        self._positives = self._negatives = cast(Floats, np.zeros(LEVELS**3, np.float32))
-        self.learn(region, box, 1.0)
+    def __init__(self, box: Pixels) -> None:
+        self._positives = _spilt(_shares(_bins(box)))
 
-    def learn(self, region: Floats, box: Floats, rate: float = RATE) -> None:
-        """Count the pixels of `box` as positives, and the rest of its region as negatives."""
-        inside, area = shares(box), box.size / region.size
-        outside = np.maximum(shares(region) - area * inside, 0) / (1 - area)
-        self._positives = self._positives + rate * (inside - self._positives)
-        self._negatives = self._negatives + rate * (outside - self._negatives)
+    def learn(self, box: Pixels) -> None:
+        self._positives += RATE * (_spilt(_shares(_bins(box))) - self._positives)
 
-    def answers(self, image: Floats | Frame, negatives: Floats | None = None) -> Floats:
-        """From -1 to 1 for each pixel, against the learned negatives or against these shares."""
-        negatives = self._negatives if negatives is None else negatives
-        table = (self._positives - negatives) / (self._positives + negatives + RARE)
-        levels = image.astype(np.int16) // (256 // LEVELS)
-        return table.take((levels[..., 0] * LEVELS + levels[..., 1]) * LEVELS + levels[..., 2])
+    def answers(self, image: Pixels) -> Floats:
+        """For each pixel, from -1 to 1: whether its colour is commoner in the target or here."""
+        bins = _bins(image)
+        positives, negatives = self._positives.take(bins), _shares(bins).take(bins)
+        return (positives - negatives) / (positives + negatives + RARE)
+
+
+def _bins(image: Pixels) -> Integers:
+    levels = (image >> (8 - BITS)).astype(np.intp)
+    return (levels[..., 0] << 2 * BITS) + (levels[..., 1] << BITS) + levels[..., 2]
+
+
+def _spilt(shares: Floats) -> Floats:
+    side = 1 << BITS
+    cube = cv2.sepFilter2D(shares.reshape(side, side, side), -1, _SPILL, _SPILL)
+    return cast(Floats, cv2.filter2D(cube.reshape(-1, side), -1, _SPILL[None]).ravel())
+
+
+def _shares(bins: Integers) -> Floats:
+    return np.bincount(bins.ravel(), minlength=1 << 3 * BITS).astype(np.float32) / bins.size

@@ -25,12 +25,7 @@ class ConfidenceScale:
 
     def __call__(self, score: float) -> float:
         contrast = self.target - self.background
-        return max(score - self.background, 0.0) / contrast if contrast > MIN_CONTRAST else 1.0
-
-    def accept(self, score: float, confidence: float) -> None:
-        """Expect less of a target that has changed, so that `score` has at least `confidence`."""
-        if self(score) < confidence:
-            self.target = self.background + (score - self.background) / confidence
+        return (score - self.background) / contrast if contrast > MIN_CONTRAST else 1.0
 
     def follow(self, target: float, background: float) -> None:
         """Take in a FOUND frame's scores."""

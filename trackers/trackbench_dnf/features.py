@@ -10,13 +10,12 @@ from typing import cast
 import cv2
 import numpy as np
 
-from trackbench_dnf.arrays import Floats, Integers
-from trackbench_dnf.options import DnfOptions
+from trackbench_dnf.arrays import Floats, Integers, Pixels
+from trackbench_dnf.region import Region, halve
 
 ORIENTATIONS = 8
 CONTRAST_WINDOW = (17, 17)  # pixels over which edge strength is normalised
 CONTRAST_FLOOR = 3.0  # grey levels; keeps the noise of flat areas small
-DARKNESS_FLOOR = 20.0  # grey levels; keeps the hue of dark areas small
 LBP_TOLERANCE = 2.0  # grey levels by which a neighbour must be brighter
 LBP_RING = [(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)]
 
@@ -65,38 +64,23 @@ KINDS: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
-def is_grey(image: Floats) -> bool:
+def is_grey(image: Pixels) -> bool:
     """True when the channels differ by no more than compression noise."""
     return bool(np.ptp(image, axis=2).max() <= 4)
 
 
-def patch_features(image: Floats, kind: str, options: DnfOptions, *, colour: bool) -> Floats:
-    """Describe each patch of a resampled RGB region. Returns dimensions x patches."""
-    grey = cast(Floats, cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
-    small_grey, radius = halve(grey), options.patch_radius
-    if not colour:
-        colours = [_average(small_grey, radius)]
-    elif options.opponent_colours:
-        colours = _opponent_colours(_average(halve(image), radius))
-    else:
-        colours = list(_average(halve(image), radius).transpose(2, 0, 1))
-    # Planes are filtered as one tall image. They mix only at the region's top and bottom edges.
-    responses = [halve(KINDS[kind](grey).reshape(-1, grey.shape[1]))]
-    if options.two_resolutions:
-        responses.append(KINDS[kind](small_grey).reshape(-1, small_grey.shape[1]))
-    planes = colours + [_average(stack, radius) for stack in responses]
-    return np.concatenate(planes).reshape(-1, small_grey.size)
-
-
-def _opponent_colours(image: Floats) -> list[Floats]:
-    red, green, blue = cv2.split(image)
-    brightness = (red + green + blue) / 3
-    norm = brightness + DARKNESS_FLOOR
-    return [brightness, (red - green) / norm, ((red + green) / 2 - blue) / norm]
-
-
-def halve(image: Floats) -> Floats:
-    return cast(Floats, cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+def patch_features(region: Region, kind: str, radius: int, *, colour: bool) -> Floats:
+    """Describe each patch of a region. Returns dimensions x patches."""
+    grey = region.grey.astype(np.float32)
+    colours = region.colours.transpose(2, 0, 1)[: 3 if colour else 1]
+    # Planes are filtered as one tall image, which is several times as quick.
+    responses = halve(KINDS[kind](grey).reshape(-1, grey.shape[1]))
+    planes = np.concatenate([*colours, responses], dtype=np.float32)
+    # Patches are two pixels apart, so a patch of this radius spans as many grid points.
+    means = cv2.GaussianBlur(planes, (radius, radius), 0).reshape(-1, *region.grid.shape)
+    if mixed := radius // 2:  # rows that took in the neighbouring plane
+        means[:, :mixed], means[:, -mixed:] = means[:, mixed, None], means[:, -mixed - 1, None]
+    return cast(Floats, means.reshape(len(means), -1))
 
 
 def _rectified(planes: Floats) -> Floats:
@@ -104,11 +88,6 @@ def _rectified(planes: Floats) -> Floats:
     rows = planes.reshape(len(planes), -1)
     cv2.threshold(rows, 0, 0, cv2.THRESH_TOZERO, dst=rows)
     return planes
-
-
-def _average(image: Floats, radius: int) -> Floats:
-    """Patches are two pixels apart, so a patch of this radius spans as many grid points."""
-    return cast(Floats, cv2.GaussianBlur(image, (radius, radius), 0))
 
 
 @dataclass(frozen=True)

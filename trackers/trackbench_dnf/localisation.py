@@ -1,25 +1,24 @@
-"""From a confidence map to a position: the peak of the box sum."""
+"""From confidence maps to a position: the peak of the box sum."""
 
+from functools import cache
 from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 
 from trackbench_dnf.arrays import Floats
 from trackbench_dnf.region import PART_SIDE, Grid
-from trackbench_dnf.samples import PARTS, WHOLE_BOX
 
-WHOLE_BOX_WEIGHT = 0.3  # against 1 for the parts together
-PRIOR_WIDTH = 10.0  # patches
+PRIOR_REACH = 16.0  # patches, about one box
+SURROUND_WEIGHT = 0.7
 
 
 class Peak(NamedTuple):
-    """A box's top left patch in its region, to a fraction, and the box's mean score."""
+    """A box's top left patch in its region, to a fraction."""
 
     column: float
     row: float
-    score: float
 
 
 def box_means(values: Floats, height: int, width: int) -> Floats:
@@ -29,30 +28,31 @@ def box_means(values: Floats, height: int, width: int) -> Floats:
     return (strips[:, width:] - strips[:, :-width]) / (height * width)
 
 
-def box_scores(scores: Floats, grid: Grid) -> Floats:
-    """The mean score of the box at each of its places in the region."""
-    whole = box_means(scores[..., WHOLE_BOX], *grid.target_shape)
-    if scores.shape[2] == 1:
-        return whole
+def part_means(maps: Floats, weights: Floats, grid: Grid) -> Floats:
+    """The parts' weighted mean score with the box at each of its places."""
     # Shift each part's map back by the part's place in the box, so that one box sum serves all.
-    side = 2 * grid.margin + PART_SIDE
-    maps = scores[..., PARTS].reshape(*grid.shape, grid.rows, grid.columns)
-    windows = sliding_window_view(maps, (side, side), axis=(0, 1))[::PART_SIDE, ::PART_SIDE]
-    parts = box_means(np.einsum("rcrcyx->yx", windows), PART_SIDE, PART_SIDE) / grid.parts
-    return (parts + WHOLE_BOX_WEIGHT * whole) / (1 + WHOLE_BOX_WEIGHT)
+    side, (part, y, x) = 2 * grid.margin + PART_SIDE, maps.strides
+    strides = (part * grid.columns + y * PART_SIDE, part + x * PART_SIDE, y, x)
+    windows = as_strided(maps, (grid.rows, grid.columns, side, side), strides)
+    total = weights @ windows.reshape(grid.parts, -1)
+    return box_means(total.reshape(side, side), PART_SIDE, PART_SIDE)
+
+
+def against_surround(votes: Floats, height: int, width: int) -> Floats:
+    """Votes count for a box of this size only as far as its surround lacks them."""
+    return votes - SURROUND_WEIGHT * cv2.blur(votes, (width * 3 // 2 | 1, height * 3 // 2 | 1))
 
 
 def find_peak(boxes: Floats, motion_prior: float) -> Peak:
-    """The best of `box_scores`, with far places discounted by up to `motion_prior`."""
+    """The best box, each discounted by `motion_prior` for every box's length from the middle."""
     side = len(boxes)
-    bell = np.exp(-0.5 * ((np.arange(side) - side // 2) / PRIOR_WIDTH) ** 2)
-    distance = 1 - np.outer(bell, bell)
+    distance = _distances(side)
     discounted = (boxes - boxes.min()) * (1 - motion_prior * distance)
-    discounted -= 1e-5 * distance  # the nearest of equals, so that a flat region moves nothing
+    discounted -= 1e-4 * distance  # the nearest of equals, so that a flat region moves nothing
     row, column = divmod(int(discounted.argmax()), side)
     right = vertex(*boxes[row, column - 1 : column + 2].tolist()) if 0 < column < side - 1 else 0
     down = vertex(*boxes[row - 1 : row + 2, column].tolist()) if 0 < row < side - 1 else 0
-    return Peak(column + right, row + down, float(boxes[row, column]))
+    return Peak(column + right, row + down)
 
 
 def vertex(before: float, middle: float, after: float) -> float:
@@ -61,3 +61,9 @@ def vertex(before: float, middle: float, after: float) -> float:
         return 0.0
     curvature = max(2 * middle - before - after, 1e-9)
     return min(1.0, max(-1.0, (after - before) / (2 * curvature)))
+
+
+@cache
+def _distances(side: int) -> Floats:
+    steps = (np.arange(side) - side // 2) / PRIOR_REACH
+    return cast(Floats, np.hypot(steps, steps[:, None]))

@@ -1,14 +1,15 @@
 """Sums a function on every pair of dimensions, for many patches and classifiers at once.
 
 This is where a frame's time would go. Dimensions are joined in couples, so that one look-up in
-the table of two couples gives the sum of four cells, as a byte for each classifier.
+the table of two couples gives the sum of their cells, as a byte for each classifier.
 """
 
+from functools import cache
+
+import cv2
 import numpy as np
 
 from trackbench_dnf.arrays import Floats, Integers
-
-LARGEST_ENTRY = 127 // 4
 
 
 class PairSum:
@@ -16,26 +17,43 @@ class PairSum:
         """`planes` is pairs x bins x bins x classifiers, in the order of `np.triu_indices`."""
         bins, classifiers = planes.shape[2:]
         self._bins = bins
-        self._step = (np.abs(planes).max(axis=0).max(axis=(0, 1)) + 1e-6) / LARGEST_ENTRY
-        couples = (dimensions + 1) // 2
+        self._couples, self._left, self._right, pairs = _layout(dimensions)
+        tables, copies = len(self._left), self._couples - 1  # of each couple's own pair
         width = 1 << (classifiers - 1).bit_length()  # `take` has fast paths for powers of two
-        pairs = np.zeros((2 * couples, 2 * couples, bins, bins, width), np.int8)
-        pairs[..., :classifiers][np.triu_indices(dimensions, 1)] = np.rint(planes / self._step)
-        self._left, self._right = np.triu_indices(couples)
-        a, b, c, d = 2 * self._left, 2 * self._left + 1, 2 * self._right, 2 * self._right + 1
-        abc = pairs[a, c][:, :, None] + pairs[b, c][:, None]
-        abd = pairs[a, d][:, :, None] + pairs[b, d][:, None]
-        abcd = abc[:, :, :, :, None] + abd[:, :, :, None]
-        self._tables = abcd.reshape(len(a), bins**4, width)
+        # The sum of all tables must fit in a byte, with each one's rounding.
+        self._step = (np.abs(planes).max(axis=(1, 2)).sum(axis=0) + 1e-6) / (126 - tables / 2)
+        fine = np.zeros((len(planes) + 1, bins, bins, width), np.int16)  # in 256ths of a step
+        fine[:-1, ..., :classifiers] = np.rint(planes * (256 / self._step))
+        ac, bc, ad, bd, ab, cd = fine[pairs]
+        abc = ac[:, :, None] + bc[:, None] + (ab // copies + 128)[:, :, :, None]
+        abd = ad[:, :, None] + bd[:, None]
+        abcd = np.repeat(abc.reshape(-1, width), bins, axis=0).reshape(tables, bins**2, bins, -1)
+        abcd += abd.reshape(tables, bins**2, 1, -1)
+        abcd += (cd // copies).reshape(tables, 1, bins, -1)
+        abcd >>= 8
+        self._tables = abcd.astype(np.int8).reshape(tables, -1, width)
 
     def __call__(self, bins: Integers) -> Floats:
         """From dimensions x patches to patches x classifiers."""
-        codes = bins[::2].astype(np.intp) * self._bins
+        codes = np.zeros((self._couples, bins.shape[1]), np.intp)
+        codes[: (len(bins) + 1) // 2] = bins[::2] * self._bins
         codes[: len(bins) // 2] += bins[1::2]
-        rows = codes * self._bins**2
-        total = np.zeros((bins.shape[1], self._tables.shape[2]), np.int16)
-        for table, left, right in zip(self._tables, self._left, self._right, strict=True):
-            total += table.take(rows[left] + codes[right], axis=0)
-        sums = total[:, : len(self._step)].astype(np.float32)
-        sums *= self._step
-        return sums
+        rows = codes[self._left] * self._bins**2 + codes[self._right]
+        total = np.zeros((bins.shape[1], self._tables.shape[2]), np.int8)
+        for table, row in zip(self._tables, rows, strict=True):
+            total += table.take(row, axis=0)
+        # Each classifier's map is kept in one piece, which is how it is read.
+        sums: Floats = cv2.transpose(total)[: len(self._step)].astype(np.float32)
+        sums *= self._step[:, None]
+        return sums.T
+
+
+@cache
+def _layout(dimensions: int) -> tuple[int, Integers, Integers, Integers]:
+    """The number of couples, each table's two, and its six pairs; -1 stands for no pair."""
+    couples = max((dimensions + 1) // 2, 2)
+    left, right = np.triu_indices(couples, 1)
+    pair = np.full((2 * couples, 2 * couples), -1)
+    pair[np.triu_indices(dimensions, 1)] = np.arange(dimensions * (dimensions - 1) // 2)
+    a, b, c, d = 2 * left, 2 * left + 1, 2 * right, 2 * right + 1
+    return couples, left, right, pair[[a, b, a, b, a, c], [c, c, d, d, b, d]]

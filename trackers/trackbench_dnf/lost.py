@@ -1,60 +1,71 @@
-"""The LOST state: where to look for the target, and when to believe that it is back."""
+"""The search for a target that is lost or in doubt, and when to believe a match."""
 
+from copy import copy
 from dataclasses import replace
-
-import numpy as np
+from math import log1p
 
 from trackbench import Frame
 from trackbench_dnf.appearance import Appearance, Sighting
+from trackbench_dnf.follower import Follower
+from trackbench_dnf.memory import Memory
 from trackbench_dnf.options import DnfOptions
-from trackbench_dnf.region import Grid, Pose
+from trackbench_dnf.region import Region
 from trackbench_dnf.search import FrameSearch
+from trackbench_dnf.sizing import confined
 
-FIRST_TURNS = 0.25  # the share of tiles that the first frame's classifiers examine
-SIZES = (1.0, 1.0, 0.75, 1.33)  # the target may come back nearer or farther
+MATCH = 0.4  # the least confidence of the remembered classifiers in a match
+LEAD = 0.1  # by which it must beat the followed box, and what was in its place before
+FOUND_MARGIN = 0.1  # on both, to displace a box that is still reported
+ELSEWHERE = 0.5  # boxes between two places that are not the same
+RECENT_TURNS, TURNS = 8, 12  # the rest of the guesses are the first frame's classifiers'
 
-# These serve `prefer_nearby`. A target that was just lost is probably where it was, only changed
-# or covered, and a good match far away is probably a look-alike.
-PATIENCE = 20  # frames over which both thresholds ease
-NEARBY_FROM, NEARBY_TO = 1.2, 0.73  # the threshold around the last box, as multiples of TH1
-FAR_SURCHARGE = 0.2  # on TH2, for each of the first two boxes of distance
-TRACE = 0.25  # the least confidence at which the search stays centred on the best nearby box
+# A target that was just lost is probably on its course, and a match far away a look-alike.
+FAR_SURCHARGE = 0.1  # for each e-fold of the distance in boxes
+PATIENCE = 50  # frames over which its course ceases to matter
 
 
 class Lost:
-    def __init__(
-        self, appearance: Appearance, grid: Grid, options: DnfOptions, rng: np.random.Generator
-    ) -> None:
-        self._options, self._rng = options, rng
-        self._search = FrameSearch(grid, appearance.colours, sweep=True)
-        self._caution = 1.0  # falls to 0
+    def __init__(self, follower: Follower, memory: Memory, options: DnfOptions) -> None:
+        """The follower has not yet moved its box to the frame that raised the doubt."""
+        self._follower, self._memory, self._options = follower, memory, options
+        self._search, self._grid = FrameSearch(options), follower.last.region.grid
+        self._course = copy(follower.course)
+        self._expected = replace(memory.recent.pose, x=follower.pose.x, y=follower.pose.y)
+        self.frames = self._turn = 0
 
-    @property
-    def nearby_threshold(self) -> float:
-        """The confidence at which a box in the usual search region is the target."""
-        if not self._options.prefer_nearby:
-            return self._options.found_threshold
-        return self._options.lost_threshold * (
-            NEARBY_TO + (NEARBY_FROM - NEARBY_TO) * self._caution
+    def coast(self, frame: Frame) -> None:
+        """Move the place where the target is expected on by a frame."""
+        self.frames += 1
+        self._course.ground = self._follower.course.ground
+        self._expected = confined(self._expected.moved(self._course.coast()), self._expected, frame)
+
+    def examine(self, frame: Frame) -> tuple[Appearance, Sighting]:
+        """The best box at the search's next guess, with the classifiers that chose it."""
+        is_first = self._turn % TURNS >= RECENT_TURNS
+        finder = self._memory.first if is_first else self._memory.recent.appearance
+        self._turn += 1
+        pose = self._search.next_pose(frame, self._expected, finder)
+        return finder, finder.look(Region(frame, pose, self._grid))
+
+    def prefers(self, match: Sighting, followed: Sighting, is_found: bool) -> bool:
+        """Whether the match is the target, rather than the box that is being followed."""
+        if followed.pose.distance(match.pose) < ELSEWHERE:
+            return False
+        confidence = self._memory.recognises(match)
+        margin = FOUND_MARGIN * is_found
+        if confidence <= MATCH + margin + self._surcharge(match):
+            return False
+        return confidence - LEAD > max(
+            self._memory.recognises(followed) + margin, self._look_alike(match)
         )
 
-    def follows(self, confidence: float) -> bool:
-        """Whether a nearby box that is too faint to report should still move the search."""
-        return self._options.prefer_nearby and confidence > TRACE
+    def _surcharge(self, match: Sighting) -> float:
+        freshness = max(1 - self.frames / PATIENCE, 0) * self._options.prefer_nearby
+        return FAR_SURCHARGE * freshness * log1p(self._expected.distance(match.pose))
 
-    def search(
-        self, frame: Frame, last: Pose, latest: Appearance, first: Appearance
-    ) -> tuple[Appearance, Sighting] | None:
-        """Examine one tile. Returns the target, with the classifiers that recognised it."""
-        appearance = first if self._rng.random() < FIRST_TURNS else latest
-        pose = self._search.next_pose(frame, last)
-        if self._options.scale:
-            factor = float(self._rng.choice(SIZES))
-            pose = replace(pose, w=pose.w * factor, h=pose.h * factor)
-        sighting = appearance.look(frame, pose, self._search.tile)
-        threshold = self._options.found_threshold
-        if self._options.prefer_nearby:
-            threshold += FAR_SURCHARGE * self._caution * min(last.distance(sighting.pose), 2)
-        self._caution = max(self._caution - 1 / PATIENCE, 0)
-        is_found = appearance.confidence(sighting.peak.score) > threshold
-        return (appearance, sighting) if is_found else None
+    def _look_alike(self, match: Sighting) -> float:
+        """The confidence in what was at this place while the target was in sight elsewhere."""
+        then = self._memory.recent
+        place = match.pose.moved(then.panned - self._follower.panned)
+        twin = then.appearance.look(Region(then.frame, place, self._grid))
+        return self._memory.recognises(twin) if then.pose.distance(twin.pose) > ELSEWHERE else 0.0

@@ -10,7 +10,7 @@ from trackbench_dnf.region import PART_SIDE, Grid
 
 WHOLE_BOX = 0
 PARTS = slice(1, None)
-BACKGROUND_PATCHES = 600
+BACKGROUND_PATCHES = 400
 PART_NEGATIVE_WEIGHT = 3.0  # a part must stand out from far more patches than the whole box
 
 
@@ -76,11 +76,10 @@ class Sampler:
         weights[:, PARTS] *= np.where(self._positive[:, PARTS], 1, PART_NEGATIVE_WEIGHT)
         self._weights = weights.astype(np.float32)
 
-    def draw(self, column: int, row: int) -> Integers:
-        """Choose patches for a box whose top left patch lies here in the region."""
-        height, width = self._grid.target_shape
+    def draw(self, box: tuple[slice, slice]) -> Integers:
+        """Choose the patches of this box in the region, and then some around it."""
         in_box = np.zeros(self._grid.shape, bool)
-        in_box[row : row + height, column : column + width] = True
+        in_box[box] = True
         around = np.flatnonzero(~in_box)
         background = self._rng.choice(around, BACKGROUND_PATCHES, len(around) < BACKGROUND_PATCHES)
         return np.concatenate([np.flatnonzero(in_box), background])

@@ -1,75 +1,104 @@
-"""The whole-frame search of the LOST state, which classifies one tile of fixed cost a frame."""
+"""Where in the whole frame to look for a lost target, at a fixed cost a frame."""
 
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import cycle
+from itertools import cycle, islice
 from math import ceil
-from typing import cast
 
 import cv2
 import numpy as np
 
 from trackbench import Frame
-from trackbench_dnf.colours import ColourCell, shares
-from trackbench_dnf.localisation import box_means
-from trackbench_dnf.region import Grid, Pose
+from trackbench_dnf.appearance import Appearance
+from trackbench_dnf.localisation import against_surround
+from trackbench_dnf.options import DnfOptions
+from trackbench_dnf.region import Pose, resample
 
-TILE_MARGIN = 32  # patches; a tile tries the box at 65 x 65 places
-COARSE_TARGET = 4  # samples across the target in the coarse pass
-COARSE_WINDOW = 256  # the most samples across one coarse pass
-REMEMBERED_GUESSES = 5
-
-
-def raster_centre(turn: int, frame: Frame, width: float, height: float) -> tuple[float, float]:
-    """The centre of one of the windows of this size that cover the frame, taken in turn."""
-    rows, columns = ceil(frame.shape[0] / height), ceil(frame.shape[1] / width)
-    row, column = divmod(turn % (rows * columns), columns)
-    return (column + 0.5) * frame.shape[1] / columns, (row + 0.5) * frame.shape[0] / rows
+SIDE = 5  # samples across the target in a coarse pass
+WINDOW = 256  # the most samples across one pass
+GUESSES = 3  # from each pass
+LONG_SWEEP = 3  # with more windows than this still to come, a pass gives only one guess
+SIZES = (1.0, 0.72, 1.0, 1.4)  # of the passes in turn: the target may come back nearer or farther
+THUMBNAIL_VOTE = 0.4  # against 1 for colour
+NEARNESS = 0.3  # the vote for the place where the target is expected
+TRIED = 0.15  # the vote against a place, for each of the last REMEMBERED guesses that was there
+REMEMBERED = 24
 
 
 class FrameSearch:
-    """Places the tile in turn at the last pose, at a guess by colour, and next in a sweep."""
+    """Guesses the expected place, and the best places by coarse passes over windows of the frame.
 
-    def __init__(self, grid: Grid, colours: ColourCell, *, sweep: bool) -> None:
-        self.tile = replace(grid, margin=TILE_MARGIN)
-        self._colours = colours
-        self._turn = -1
-        self._guesses: deque[tuple[float, float]] = deque(maxlen=REMEMBERED_GUESSES)
-        self._sources = cycle(("last", "colour", "sweep") if sweep else ("last", "colour"))
+    One pass in three is around the expected place, and the others sweep the frame.
+    """
 
-    def next_pose(self, frame: Frame, last: Pose) -> Pose:
-        match next(self._sources):
-            case "last":
-                self._turn += 1
-                return last
-            case "colour":
-                x, y = self._guess_by_colour(frame, last)
-            case _:
-                x, y = raster_centre(self._turn, frame, *self._tile_reach(last))
-        return replace(last, x=x, y=y)
+    def __init__(self, options: DnfOptions) -> None:
+        sizes = SIZES if options.scale else [1.0]
+        self._near_sizes, self._sweep_sizes = cycle(sizes), cycle(sizes)
+        self._nearness = NEARNESS * options.prefer_nearby
+        self._passes = 0
+        self._waiting: list[Pose] = []
+        self._sweep: list[Pose] = []
+        self._tried: deque[Pose] = deque(maxlen=REMEMBERED)
 
-    def _tile_reach(self, last: Pose) -> tuple[float, float]:
-        step_x, step_y = self.tile.patch_step(last)
-        return 2 * TILE_MARGIN * step_x, 2 * TILE_MARGIN * step_y
+    def next_pose(self, frame: Frame, expected: Pose, target: Appearance) -> Pose:
+        if self._waiting:
+            return self._waiting.pop(0)
+        self._passes += 1
+        if self._passes % 3 == 1:
+            size = next(self._near_sizes)
+            best, *others = self._coarse_pass(frame, expected.scaled(size, size), expected, target)
+            self._waiting = [expected, *others]
+            return best
+        if not self._sweep:
+            size = next(self._sweep_sizes)
+            self._sweep = _windows(frame, expected.scaled(size, size))
+        guesses = self._coarse_pass(frame, self._sweep.pop(), expected, target)
+        best, *self._waiting = islice(guesses, 1 if len(self._sweep) > LONG_SWEEP else GUESSES)
+        return best
 
-    def _guess_by_colour(self, frame: Frame, last: Pose) -> tuple[float, float]:
-        """The coarse pass: the box, away from recent guesses, that has most of the target's
-        colours and least of the frame's."""
-        step = np.array([last.w, last.h]) / COARSE_TARGET
-        samples = np.minimum(np.ceil(frame.shape[1::-1] / step), COARSE_WINDOW)
-        centre = raster_centre(self._turn, frame, *(samples * step))
-        samples += COARSE_TARGET  # windows overlap by one target
-        origin = centre - samples * step / 2
-        to_frame = np.column_stack([np.diag(step), origin + step / 2 - 0.5])
-        flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, samples.astype(int).tolist()
-        coarse = cv2.warpAffine(frame, to_frame, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        answers = self._colours.answers(cast(Frame, coarse), shares(cast(Frame, coarse)))
-        boxes = box_means(answers + 1, COARSE_TARGET, COARSE_TARGET)
-        xs = origin[0] + (np.arange(boxes.shape[1]) + COARSE_TARGET / 2) * step[0]
-        ys = origin[1] + (np.arange(boxes.shape[0]) + COARSE_TARGET / 2) * step[1]
-        reach_x, reach_y = self._tile_reach(last)
-        for x, y in self._guesses:
-            boxes[np.ix_(abs(ys - y) < reach_y / 2, abs(xs - x) < reach_x / 2)] /= 2
-        row, column = divmod(int(boxes.argmax()), len(xs))
-        self._guesses.append((float(xs[column]), float(ys[row])))
-        return self._guesses[-1]
+    def _coarse_pass(
+        self, frame: Frame, middle: Pose, expected: Pose, target: Appearance
+    ) -> Iterator[Pose]:
+        """The boxes around `middle`, of its size, that best match the colours and thumbnail."""
+        step = np.array([middle.w, middle.h]) / SIDE
+        samples = np.minimum(np.ceil(frame.shape[1::-1] / step), WINDOW).astype(int)
+        room = np.maximum(frame.shape[1::-1] - samples * step, 0)
+        first = (middle.centre - samples * step / 2).clip(0, room) + step / 2
+        image = resample(frame, np.column_stack([np.diag(step), first - 0.5]), samples)
+        colour = against_surround(target.colours.answers(image), SIDE, SIDE)
+        votes = THUMBNAIL_VOTE * target.thumbnail.correlations(image, SIDE)
+        votes += cv2.blur(colour, (SIDE, SIDE))
+
+        x, y = ((expected.centre - first) / step).tolist()
+        rows, columns = (np.arange(count, dtype=np.float32) for count in votes.shape)
+        reach = SIDE * (3 + self._passes)
+        votes += self._nearness / (
+            1 + ((columns - x) / reach) ** 2 + ((rows[:, None] - y) / reach) ** 2
+        )
+        for pose in self._tried:
+            votes[_around(*(pose.centre - first) / step)] -= TRIED
+        for _ in range(GUESSES):
+            place = np.array(cv2.minMaxLoc(votes)[3])
+            votes[_around(*place)] = -np.inf
+            x, y = (first + place * step).tolist()
+            self._tried.append(replace(middle, x=x, y=y))
+            yield self._tried[-1]
+
+
+def _windows(frame: Frame, size: Pose) -> list[Pose]:
+    """The middles of coarse passes that cover the frame, and overlap by a target of this size."""
+    height, width = frame.shape[:2]
+    reach = WINDOW / SIDE - 1
+    rows, columns = ceil(height / size.h / reach), ceil(width / size.w / reach)
+    return [
+        replace(size, x=(column + 0.5) * width / columns, y=(row + 0.5) * height / rows)
+        for row, column in np.ndindex(rows, columns)
+    ]
+
+
+def _around(column: float, row: float) -> tuple[slice, ...]:
+    """The samples that a guess here brings into the search region."""
+    return tuple(
+        slice(max(round(at) - SIDE + 1, 0), max(round(at) + SIDE, 0)) for at in (row, column)
+    )

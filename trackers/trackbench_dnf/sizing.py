@@ -1,38 +1,56 @@
-"""The box's size, from the spacing at which its parts score best. The paper's box is fixed."""
+"""The box's size and shape. The paper's box is fixed.
 
+Optical flow follows quick changes, and drifts. The parts' best layout undoes that drift, as far
+as they remember the target. The confidence map at the box's edges says where the target ends.
+"""
+
+from functools import cache
 from math import exp, log
 from typing import cast
 
+import cv2
 import numpy as np
 
 from trackbench import Frame
-from trackbench_dnf.arrays import Floats
-from trackbench_dnf.localisation import Peak, vertex
+from trackbench_dnf.appearance import Sighting
+from trackbench_dnf.arrays import Floats, Integers
+from trackbench_dnf.localisation import vertex
+from trackbench_dnf.motion import zoom
 from trackbench_dnf.region import PART_SIDE, Grid, Pose
 from trackbench_dnf.samples import PARTS
 
-STRETCH = 0.05  # the change of log size that is tried each way
-SIZE_RATE = 0.4
-ASPECT_RATE = 0.12
-ASPECT_RETURN = 0.03  # a frame's pull towards the first box's shape
-RIVALS_WEIGHT = 0.8  # at 0 the box shrinks, and at 1 it grows over plain ground
+# How much of each measurement is taken in a frame.
+LAYOUT_RATES = (0.45, 0.12)  # for the size and for the shape
+EDGE_RATE = 0.09
+RETURN = 0.025  # the pull towards the first box's shape
+
+STRETCH = 0.05  # the change of layout that is tried each way
+RIVALS_WEIGHT = 0.85  # at 0 the box shrinks, and at 1 it grows over plain ground
 SMALLEST_SIDE = 8.0  # pixels
 
+_REACH = 2  # patches that a layout moves a part, at most
+_WINDOW = np.arange(PART_SIDE + 2 * _REACH)
 
-def resized(
-    pose: Pose, first: Pose, scores: Floats, peak: Peak, grid: Grid, confidence: float
-) -> Pose:
-    """Move the size and the shape towards the spacing at which the parts score best."""
-    offsets = np.indices((grid.rows, grid.columns)).reshape(2, -1).T * PART_SIDE
-    spokes = (offsets - offsets.mean(axis=0)) * STRETCH
-    stretches = np.array([(-1, -1), (0, 0), (1, 1), (1, -1), (-1, 1)])[:, None]
-    corners = offsets + spokes * stretches + (peak.row, peak.column)
-    smaller, same, larger, narrower, wider = _part_scores(scores, corners).tolist()
-    step = STRETCH * min(confidence, 1) ** 2  # covered parts say little about the size
-    size = SIZE_RATE * step * vertex(smaller, same, larger)
-    aspect = ASPECT_RATE * step * vertex(narrower, same, wider)
-    aspect -= ASPECT_RETURN * log(pose.w / pose.h * first.h / first.w) / 2
-    return Pose(pose.x, pose.y, pose.w * exp(size + aspect), pose.h * exp(size - aspect))
+
+class Sizer:
+    def __init__(self, first: Sighting) -> None:
+        self._shape = log(first.pose.w / first.pose.h) / 2
+        self._fill = _edge_fill(first)
+
+    def resized(self, sighting: Sighting, last: Sighting, confidence: float) -> Pose:
+        """The sighted pose at its new size. `last` is the last frame's sighting."""
+        pose = sighting.pose
+        ends = (_edge_fill(sighting) - self._fill).clip(-0.5, 0.5)
+        # A neighbour fills one end only, so only what both ends show counts.
+        wider, higher = (sorted((*pair, 0.0))[1] for pair in ends.tolist())
+        change = EDGE_RATE / 2 * np.array([wider + higher, wider - higher])
+        change += STRETCH * _best_layout(sighting) * LAYOUT_RATES
+        # Covered parts say little about the size.
+        size, shape = (change * min(max(confidence, 0), 1) ** 2).tolist()
+        if sighting.change is not None:
+            size += zoom(last.region, last.pose, sighting.region, pose)
+        shape -= RETURN * (log(pose.w / pose.h) / 2 - self._shape)
+        return pose.scaled(exp(size + shape), exp(size - shape))
 
 
 def confined(pose: Pose, first: Pose, frame: Frame) -> Pose:
@@ -46,22 +64,52 @@ def confined(pose: Pose, first: Pose, frame: Frame) -> Pose:
     )
 
 
-def _part_scores(scores: Floats, corners: Floats) -> Floats:
-    """How well each layout of parts fits. `corners` is layouts x parts x (row, column)."""
-    layouts, parts = corners.shape[:2]
+def _edge_fill(sighting: Sighting) -> Floats:
+    """The confidence at the box's left and right, and top and bottom, over that in its middle."""
+    (height, width), (column, row) = sighting.region.grid.target_shape, sighting.peak
+    centre = (column + (width - 1) / 2, row + (height - 1) / 2)
+    around = cv2.getRectSubPix(sighting.foreground, (2 * width, 2 * height), centre)
+    around -= sighting.foreground.mean()
+    across = around[height * 3 // 5 : -(height * 3 // 5)].mean(axis=0)
+    down = around[:, width * 3 // 5 : -(width * 3 // 5)].mean(axis=1)
+    means = np.array([_edge_and_middle(len(profile)) @ profile for profile in (across, down)])
+    return cast(Floats, means[:, :2] / np.maximum(means[:, 2:], 0.1))
+
+
+@cache
+def _edge_and_middle(length: int) -> Floats:
+    """Weights that average a profile twice as long as the box, at the box's ends and middle."""
+    place = (np.arange(length) + 0.5 - length / 2) / (length / 4)
+    ends = np.exp(-0.5 * ((place - [[-1], [1]]) / 0.17) ** 2)
+    weights = np.vstack([ends, abs(place) < 0.6])
+    return cast(Floats, weights / weights.sum(axis=1, keepdims=True))
+
+
+def _best_layout(sighting: Sighting) -> Floats:
+    """The size and the shape at which the parts score best, each from -1 to 1 STRETCH."""
+    grid, maps = sighting.region.grid, sighting.maps[PARTS]
+    offsets, moves = _layouts(grid)
+    places = offsets + np.array(sighting.peak[::-1])[:, None]
+    limit = np.array(grid.shape)[:, None] - len(_WINDOW)
+    corners = np.minimum(np.maximum(places.round().astype(int) - _REACH, 0), limit)
+    rows, columns = corners[..., None] + _WINDOW
+    patches = rows[:, :, None] * grid.shape[1] + columns[:, None]
     # Any part scores higher on the target than off it, which would shrink the box for ever.
     # Its lead over the other parts at the same patch is free of that.
-    mean = scores.reshape(-1, parts + 1)[:, PARTS] @ np.full(
-        parts, RIVALS_WEIGHT / parts, np.float32
+    own = maps.take(patches + np.arange(grid.parts)[:, None, None] * maps[0].size)
+    lead = own - RIVALS_WEIGHT * maps.mean(axis=0).take(patches)
+    middles = (places - corners + (PART_SIDE - 1) / 2)[..., None] + moves
+    down, across = ((PART_SIDE + 1) / 2 - abs(_WINDOW - middles[..., None])).clip(0, 1)
+    same, *others = (((down @ lead) * across).sum(axis=(0, 2)) / grid.parts).tolist()
+    return np.array(
+        [vertex(less, same, more) for less, more in zip(others[:2], others[2:], strict=True)]
     )
-    start = np.floor(corners)
-    span = np.arange(PART_SIDE + 1)
-    rows = np.clip(start[..., :1].astype(int) + span, 0, scores.shape[0] - 1)[..., :, None]
-    columns = np.clip(start[..., 1:].astype(int) + span, 0, scores.shape[1] - 1)[..., None, :]
-    patches = rows * scores.shape[1] + columns
-    own = scores.take(patches * (parts + 1) + np.arange(1, parts + 1)[:, None, None])
-    lead = own - mean.take(patches)
-    cover = np.ones((layouts, parts, 2, PART_SIDE + 1))  # how much of each patch the part covers
-    cover[..., -1] = corners - start
-    cover[..., 0] -= cover[..., -1]
-    return cast(Floats, np.einsum("lpyx,lpy,lpx->l", lead, cover[:, :, 0], cover[:, :, 1]) / parts)
+
+
+@cache
+def _layouts(grid: Grid) -> tuple[Integers, Floats]:
+    """The parts' rows and columns in the box, and their moves in each layout that is tried."""
+    offsets = np.indices((grid.rows, grid.columns)).reshape(2, -1) * PART_SIDE
+    y, x = (offsets - offsets.mean(axis=1, keepdims=True)) * STRETCH
+    more = np.array([(y, x), (-y, x)])  # larger, wider
+    return offsets, np.concatenate([0 * more[:1], -more, more]).transpose(1, 2, 0)

@@ -1,27 +1,19 @@
 """Algorithm 1 of the paper."""
 
 from collections.abc import Mapping
-from copy import deepcopy
 from typing import Any, ClassVar
 
 import numpy as np
 
-from trackbench import Box, Estimate, Frame, TrackbenchError, Tracker
+from trackbench import Box, Estimate, Frame, TrackbenchError, Tracker, checked_box
 from trackbench_dnf.appearance import Appearance, Sighting
-from trackbench_dnf.checkpoint import Checkpoint
-from trackbench_dnf.inputs import check_frame, checked_box
+from trackbench_dnf.belief import Belief
+from trackbench_dnf.follower import Follower
 from trackbench_dnf.lost import Lost
+from trackbench_dnf.memory import Memory
 from trackbench_dnf.options import PAPER, DnfOptions
-from trackbench_dnf.region import Grid, Pose
-from trackbench_dnf.sizing import confined, resized
 
-
-def _keep_freed_memory() -> None:
-    """glibc hands freed memory back to the system, and each frame then faults it in again.
-
-    Once it has seen one block this large freed, it keeps twice as much.
-    """
-    np.empty(8_000_000, np.uint8)
+SURE = 0.8  # with less confidence the box is in doubt, and the search runs even while FOUND
 
 
 class DnfTracker(Tracker):
@@ -32,67 +24,97 @@ class DnfTracker(Tracker):
     options: DnfOptions
     _frames = 0
 
+    @property
+    def appearance(self) -> Appearance:
+        return self._follower.appearance
+
     def init(self, frame: Frame, box: Box) -> None:
-        check_frame(frame)
-        box, options = checked_box(box, frame), self.options
+        _check_frame(frame)
         _keep_freed_memory()
-        self._rng = np.random.default_rng(self.seed)
-        self._grid = Grid.around(box, options.search_size)
-        self._pose = self._first_pose = Pose.of(box)
-        self.appearance = Appearance(frame, self._pose, self._grid, options, self._rng)
-        self._first_appearance = deepcopy(self.appearance)
-        self._checkpoint = Checkpoint(self.appearance, self._pose, self._grid, options)
-        self._lost: Lost | None = None  # None while FOUND
-        self._frames = 1
+        self._follower = follower = Follower(
+            frame, checked_box(box, frame), self.options, self.seed
+        )
+        self._memory = Memory(frame, follower)
+        self._belief = Belief(follower.pose, frame)
+        self._lost: Lost | None = None
+        self._is_found, self._frames = True, 1
 
     def update(self, frame: Frame) -> Estimate:
         if not self._frames:
             raise TrackbenchError("dnf: call init before update")
-        check_frame(frame)
+        _check_frame(frame)
         self._frames += 1
-        sighting = self.appearance.look(frame, self._pose, self._grid)
-        confidence = self.appearance.confidence(sighting.peak.score)
-        if not self.options.lost_state:
-            return self._found(frame, sighting)
+        step = self._follow_and_search if self.options.keep_recent else self._follow_or_search
+        confidence = step(frame)
+        return Estimate(self._follower.pose.box if self._is_found else None, confidence)
 
-        if self._lost is None:
-            if confidence > self.options.lost_threshold:
-                return self._found(frame, self._undo_drift(frame, sighting))
-            self._lost = Lost(self.appearance, self._grid, self.options, self._rng)
-            if not self.options.keep_recent:
-                self.appearance = deepcopy(self._first_appearance)
-        elif confidence > self._lost.nearby_threshold:
-            self.appearance.confidence.accept(sighting.peak.score, self.options.found_threshold)
-            return self._found(frame, sighting)
+    def _follow_or_search(self, frame: Frame) -> float:
+        """The paper's machine: while LOST, the first frame's classifiers search, and none learn."""
+        follower = self._follower
+        if self._lost:
+            first, match = self._lost.examine(frame)
+            confidence = first.confidence(match.score)
+            if self._decide(confidence):
+                follower.restart(frame, match, first)
+                self._lost = None
+        else:
+            sighting = follower.look(frame)
+            confidence = follower.appearance.confidence(sighting.score)
+            if self._decide(confidence):
+                follower.follow(frame, sighting)
+            else:
+                self._lost = Lost(follower, self._memory, self.options)
+        return max(confidence, 0)
 
-        if match := self._lost.search(frame, self._pose, self.appearance, self._first_appearance):
-            finder, elsewhere = match
-            return self._found(frame, self._reset(finder, frame, elsewhere.pose))
-        if self._lost.follows(confidence):
-            self._pose = confined(sighting.pose, self._first_pose, frame)
-        return Estimate(None, confidence)
+    def _follow_and_search(self, frame: Frame) -> float:
+        """Ours: the latest classifiers never stop following, since the target may only have
+        changed. While their box is in doubt, earlier ones search for a better."""
+        follower = self._follower
+        sighting = follower.look(frame)
+        first = self._memory.first.recognises(sighting)
+        confidence = self._belief.follow(frame, sighting, first, follower)
+        self._decide(confidence)
+        if not self.options.lost_state or (self._is_found and confidence > SURE):
+            self._lost = None
+            follower.follow(frame, sighting)
+            self._memory.keep(frame, follower)
+        elif match := self._search(frame, sighting):
+            follower.restart(frame, *match)
+            self._belief.jump()
+            self._is_found = False  # until the next frame bears the match out
+        else:
+            follower.follow(frame, sighting, in_doubt=True)
+        return confidence
 
-    def _found(self, frame: Frame, sighting: Sighting) -> Estimate:
-        """Move the box to the sighting, and update the classifiers on it."""
-        self._lost = None
-        pose, peak = sighting.pose, sighting.peak
-        confidence = self.appearance.confidence(peak.score)
-        if self.options.scale:
-            pose = resized(pose, self._first_pose, sighting.scores, peak, self._grid, confidence)
-        self._pose = confined(pose, self._first_pose, frame)
-        self.appearance.confidence.follow(peak.score, sighting.background)
-        if self._frames % self.options.update_interval == 0:
-            self.appearance.learn(sighting)
-        return Estimate(self._pose.box, confidence)
+    def _decide(self, confidence: float) -> bool:
+        """FOUND turns to LOST at TH1, and LOST to FOUND above TH2."""
+        options = self.options
+        threshold = options.lost_threshold if self._is_found else options.found_threshold
+        self._is_found = confidence > threshold or not options.lost_state
+        return self._is_found
 
-    def _undo_drift(self, frame: Frame, sighting: Sighting) -> Sighting:
-        """The sighting, unless the checkpoint finds a much better one."""
-        if not self.options.checkpoint:
-            return sighting
-        rival = self._checkpoint.challenge(frame, self.appearance, sighting.pose)
-        return self._reset(self._checkpoint.appearance, frame, rival) if rival else sighting
+    def _search(self, frame: Frame, followed: Sighting) -> tuple[Sighting, Appearance] | None:
+        """A better box than the followed one, with the classifiers that found it."""
+        self._lost = lost = self._lost or Lost(self._follower, self._memory, self.options)
+        lost.coast(frame)
+        if self._is_found and lost.frames % 2:
+            return None  # mere doubt is common, and gets half the effort
+        finder, match = lost.examine(frame)
+        return (match, finder) if lost.prefers(match, followed, self._is_found) else None
 
-    def _reset(self, appearance: Appearance, frame: Frame, pose: Pose) -> Sighting:
-        """Go on with the classifiers that have found the target, from where they found it."""
-        self.appearance = deepcopy(appearance)
-        return self.appearance.look(frame, pose, self._grid)
+
+def _check_frame(frame: Frame) -> None:
+    if not isinstance(frame, np.ndarray):
+        raise TrackbenchError(f"dnf: a frame must be a NumPy array, not {type(frame).__name__}")
+    if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3 or frame.size == 0:
+        raise TrackbenchError(
+            f"dnf: a frame must be RGB, uint8, height x width x 3, not {frame.dtype} {frame.shape}"
+        )
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands freed memory back to the system, and each frame then faults it in again.
+
+    Once it has seen one block this large freed, it keeps twice as much.
+    """
+    np.empty(8_000_000, np.uint8)

@@ -1,0 +1,73 @@
+"""How likely the followed box is to be on the target.
+
+Classifiers that learn on their own box soon approve of whatever is in it, so their score shows
+only a sudden loss. This is a logistic function of that, and of cues that they have not shaped.
+"""
+
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from trackbench import Frame
+from trackbench_dnf.appearance import Sighting
+from trackbench_dnf.follower import Follower
+from trackbench_dnf.region import Pose
+
+
+class Cues(NamedTuple):
+    first: float  # the confidence of the first frame's classifiers
+    dip: float  # the most that the latest classifiers' confidence has lately been below DIP_FROM
+    colour: float  # the colour cell's mean answer in the box
+    leap: float  # the longest recent step off the target's course, in boxes
+    change: float  # how little the box's patches moved with the background
+    speed: float  # the log of its speed over the ground, in boxes a frame
+    outside: float  # the share of the box beyond the frame, less the first box's
+
+
+WEIGHTS = Cues(first=5.5, dip=-8.0, colour=2.3, leap=-6.2, change=3.0, speed=0.75, outside=-7.0)
+BIAS = 3.0
+
+DIP_FROM = 0.68
+DIP_MEMORY = 0.85  # the share of a dip that still counts a frame later
+LONGEST_LEAP = 0.8
+LEAP_MEMORY = 0.95
+JUMP = 0.3  # the leap that a move to the search's match counts as
+STILL = 0.01  # boxes a frame
+USUAL_CHANGE, USUAL_SPEED = 0.4, 0.04  # stand in where motion is not measured
+
+
+class Belief:
+    def __init__(self, first: Pose, frame: Frame) -> None:
+        self._leap = self._dip = 0.0
+        self._first_outside = _outside(first, frame)
+
+    def jump(self) -> None:
+        """The box has moved to a match of the search."""
+        self._leap, self._dip = JUMP, 0.0
+
+    def follow(self, frame: Frame, sighting: Sighting, first: float, follower: Follower) -> float:
+        """The probability, given the first frame's classifiers' confidence in the sighting."""
+        pose, patches = sighting.pose, sighting.patches
+        leap = min(sighting.region.pose.distance(pose), LONGEST_LEAP)
+        self._leap = max(leap, LEAP_MEMORY * self._leap)
+        dip = DIP_FROM - max(follower.appearance.confidence(sighting.score), 0)
+        self._dip = max(dip, DIP_MEMORY * self._dip)
+        if sighting.change is None:
+            change, speed = USUAL_CHANGE, USUAL_SPEED
+        else:
+            change, speed = (
+                float(sighting.change[patches].mean()),
+                follower.course.speed / pose.side,
+            )
+        colour = float(sighting.colour[patches].mean())
+        outside = max(_outside(pose, frame) - self._first_outside, 0)
+        self.cues = Cues(first, self._dip, colour, self._leap, change, log(speed + STILL), outside)
+        return float(expit(BIAS + np.dot(WEIGHTS, self.cues)))
+
+
+def _outside(pose: Pose, frame: Frame) -> float:
+    (x, y, w, h), (height, width) = pose.box, frame.shape[:2]
+    across, down = min(x + w, width) - max(x, 0), min(y + h, height) - max(y, 0)
+    return 1 - max(across, 0) * max(down, 0) / (w * h)

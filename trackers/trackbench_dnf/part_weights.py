@@ -1,0 +1,29 @@
+"""How much each part counts. A box's corners, and parts that look like ground, count for less."""
+
+import cv2
+import numpy as np
+
+from trackbench_dnf.arrays import Floats
+from trackbench_dnf.region import Grid
+
+RATE = 0.15
+CENTRALITY = 1.2  # the log weight that the middle of the box has over the middle of a side
+SALIENCE = 0.4  # the log weight of one standard deviation in the votes of colour and motion
+
+
+class PartWeights:
+    def __init__(self, grid: Grid, votes: Floats) -> None:
+        """`votes` says of each patch in the box how much it stands out from the ground."""
+        self._size = grid.columns, grid.rows
+        x, y = ((2 * np.arange(count) + 1) / count - 1 for count in self._size)
+        self._prior = -CENTRALITY * (x**2 + y[:, None] ** 2).ravel()
+        self._votes = self._by_part(votes)
+        self.learn(votes)
+
+    def learn(self, votes: Floats) -> None:
+        self._votes += RATE * (self._by_part(votes) - self._votes)
+        weights = np.exp(self._prior + SALIENCE * self._votes / (self._votes.std() + 0.05))
+        self.values: Floats = (weights / weights.sum()).astype(np.float32)
+
+    def _by_part(self, votes: Floats) -> Floats:
+        return cv2.resize(votes, self._size, interpolation=cv2.INTER_AREA).ravel().astype(float)
