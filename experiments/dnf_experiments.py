@@ -1,71 +1,90 @@
-"""DNF's accuracy, and what each of its parts is worth.
+"""DNF's accuracy on each group of sequences, beside `lost_state=false` and `preset=paper`.
 
-    python experiments/dnf_experiments.py EXPERIMENT... --data DATA [--repeats 3]
+    python experiments/dnf_experiments.py GROUP... --data DATA [--variant paper] [--repeats 3]
 
-Runs are stored, so an experiment resumes and shares its runs with the others.
+Runs are stored, so an experiment resumes. `tuning` stands for all that settings are chosen on.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import click
-import pandas as pd
+import numpy as np
+from splits import GROUPS, Group, against, group_score, precision, run_group, success, with_interval
 
 import trackbench
+from trackbench import ScoredRun
 
-EXPERIMENTS = {
-    "defaults": [],
-    "preset": ["preset=paper"],
-    "states": ["lost_state=false"],
-    "features": ["features=eoh", "features=haar", "features=lbp"],
-    "additions": [
-        "parts=false,scale=false",
-        "boosted_cells=false",
-        "scale=false",
-        "checkpoint=false",
-        "keep_recent=false",
-        "prefer_nearby=false",
-        "colour_cell=false",
-        "two_resolutions=false",
-        "opponent_colours=false",
-        "motion_prior=0",
-        "search_size=2",
-        "patch_radius=5",
-        "outlier_share=1",
-        "outlier_share=0",
-        "first_frame_share=1,update_interval=1",
-    ],
+TRAIN: Group = {
+    "davis2016": "blackswan bmx-trees breakdance camel car-roundabout car-shadow cows dance-twirl "
+    "dog drift-chicane drift-straight goat horsejump-high libby motocross-jump parkour "
+    "scooter-black soapbox",
+    "vot2014": "ball bicycle drunk fernando fish1 fish2 hand1 hand2 polarbear sphere sunshade "
+    "surfing torus tunnel",
+    "vot2016": "bag ball2 octopus sphere",
+    "vot2017": "ball1 book traffic zebrafish1",
+    "vot2022": "marathon6 monkey wheel",
 }
-PAPERS_VIDEOS = ["Board", "Lemming", "Liquor"]
+OTHERS: Group = {"got10k": "football", "vot_tir": "birds"}
+TUNING = GROUPS["otb"] | GROUPS["aerial"] | GROUPS["yamaha"] | OTHERS | TRAIN
+ALL_GROUPS = GROUPS | {
+    "train": TRAIN,
+    "tuning": TUNING,
+    "papers": {"otb100": "Board Lemming Liquor"},
+}
+VARIANTS = {
+    "always": "dnf,lost_state=false",
+    "paper": "dnf,preset=paper",
+    "paper-always": "dnf,lost_state=false,preset=paper",
+}
 
 
-def summary(scores: pd.DataFrame) -> dict[str, float]:
-    by_sequence = scores.set_index("sequence")
-    row = dict(by_sequence.loc["ALL", ["success_auc", "seed_spread", "precision_20"]])
-    pascal = by_sequence["pascal"].reindex(PAPERS_VIDEOS).dropna()
-    return row | dict(pascal) | {"mean_pascal": pascal.mean()}
+def pascal(run: ScoredRun) -> float:
+    return float((run.visible_overlap[run.visible] > 0.5).mean())
+
+
+def wrong_box(run: ScoredRun) -> float:
+    """The share of the target's visible frames in which a box is reported elsewhere."""
+    return float((run.reported & ~run.on_target)[run.visible].mean())
+
+
+def no_box(run: ScoredRun) -> float:
+    return float(np.mean(~run.reported[run.visible]))
+
+
+MEASURES: dict[str, Callable[[ScoredRun], float]] = {
+    "success AUC": success,
+    "precision": precision,
+    "PASCAL": pascal,
+    "wrong box": wrong_box,
+    "no box": no_box,
+}
 
 
 @click.command(help=__doc__)
-@click.argument("experiments", nargs=-1, required=True, type=click.Choice(list(EXPERIMENTS)))
-@click.option("--dataset", default="otb100", show_default=True)
+@click.argument("groups", nargs=-1, required=True, type=click.Choice(list(ALL_GROUPS)))
+@click.option("--variant", "variants", multiple=True, type=click.Choice(list(VARIANTS)))
 @click.option("--data", help="The data root.")
-@click.option("--results", default="results/dnf-experiments", show_default=True)
+@click.option("--results", default="results/experiments", show_default=True)
 @click.option("--repeats", type=click.IntRange(1), default=3, show_default=True, help="Seeds.")
-@click.option("--longest", type=int, help="Leave out sequences with more frames than this.")
 @click.option("--jobs", type=click.IntRange(1))
-def main(experiments: tuple[str, ...], dataset: str, longest: int | None, **settings: Any) -> None:
-    variants = [f"dnf,{options}" for name in experiments for options in EXPERIMENTS[name]]
+def main(
+    groups: tuple[str, ...], variants: tuple[str, ...], repeats: int, jobs: int | None, **where: Any
+) -> None:
+    specs = {"dnf": "dnf"} | {f"dnf-{name}": VARIANTS[name] for name in variants}
     try:
-        if longest:
-            sequences = trackbench.load_dataset(dataset, settings["data"])
-            settings["sequences"] = [each.name for each in sequences if len(each) <= longest]
-        rows = {
-            spec: summary(trackbench.run(spec, dataset, by="sequence", **settings))
-            for spec in ["dnf", *variants]
-        }
+        for title in groups:
+            group = ALL_GROUPS[title]
+            for name, spec in specs.items():
+                run_group(spec, name, group, repeats=repeats, jobs=jobs, **where)
+                for label, measure in MEASURES.items():
+                    score = group_score(name, group, measure, **where)
+                    print(f"{title}, {spec}: {label} {with_interval(score)}")
+                if name != "dnf":
+                    pair = (group_score(each, group, **where) for each in ("dnf", name))
+                    print(f"{title}, the defaults against {spec}: {against(*pair)}")
     except trackbench.TrackbenchError as error:
         raise click.ClickException(str(error)) from None
-    print(pd.DataFrame(rows).T.to_string(float_format="{:.3f}".format))
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from trackbench_dnf.thumbnail import Thumbnail
 # Against 1 for the parts' strong classifiers together.
 WHOLE_BOX_VOTE = 0.5
 COLOUR_VOTE = 0.5
-CHANGE_VOTE = 1.0
+CHANGE_VOTE = 0.9
 EDGE_VOTE = 0.13
 
 COPIES = 8  # of the first frame, each a little moved, stretched and turned

@@ -26,21 +26,24 @@ class Cues(NamedTuple):
     outside: float  # the share of the box beyond the frame, less the first box's
 
 
-WEIGHTS = Cues(first=5.5, dip=-8.0, colour=2.3, leap=-6.2, change=3.0, speed=0.75, outside=-7.0)
-BIAS = 3.0
+# Near those of logistic regressions on the tuning sequences, but `dip` and `outside` weigh more,
+# so that a target that vanishes or leaves the frame is LOST at once.
+WEIGHTS = Cues(first=5.2, dip=-7.0, colour=2.3, leap=-5.6, change=3.6, speed=0.55, outside=-7.0)
+BIAS = 2.6
 
-DIP_FROM = 0.68
+DIP_FROM = 0.62
 DIP_MEMORY = 0.85  # the share of a dip that still counts a frame later
 LONGEST_LEAP = 0.8
-LEAP_MEMORY = 0.95
-JUMP = 0.3  # the leap that a move to the search's match counts as
+LEAP_MEMORY = 0.94
+UNLIKELY_LEAP_MEMORY = 0.98  # a box that leapt onto something else is not cleared by staying on it
+JUMP = 0.4  # the leap that a move to the search's match counts as
 STILL = 0.01  # boxes a frame
-USUAL_CHANGE, USUAL_SPEED = 0.4, 0.04  # stand in where motion is not measured
+USUAL_CHANGE, USUAL_SPEED = 0.33, 0.04  # stand in where motion is not measured
 
 
 class Belief:
     def __init__(self, first: Pose, frame: Frame) -> None:
-        self._leap = self._dip = 0.0
+        self._leap, self._dip, self._odds = 0.0, 0.0, BIAS
         self._first_outside = _outside(first, frame)
 
     def jump(self) -> None:
@@ -51,20 +54,20 @@ class Belief:
         """The probability, given the first frame's classifiers' confidence in the sighting."""
         pose, patches = sighting.pose, sighting.patches
         leap = min(sighting.region.pose.distance(pose), LONGEST_LEAP)
-        self._leap = max(leap, LEAP_MEMORY * self._leap)
+        memory = LEAP_MEMORY if self._odds > 0 else UNLIKELY_LEAP_MEMORY
+        self._leap = max(leap, memory * self._leap)
         dip = DIP_FROM - max(follower.appearance.confidence(sighting.score), 0)
         self._dip = max(dip, DIP_MEMORY * self._dip)
         if sighting.change is None:
             change, speed = USUAL_CHANGE, USUAL_SPEED
         else:
-            change, speed = (
-                float(sighting.change[patches].mean()),
-                follower.course.speed / pose.side,
-            )
+            change = float(sighting.change[patches].mean())
+            speed = follower.course.speed / pose.side
         colour = float(sighting.colour[patches].mean())
         outside = max(_outside(pose, frame) - self._first_outside, 0)
-        self.cues = Cues(first, self._dip, colour, self._leap, change, log(speed + STILL), outside)
-        return float(expit(BIAS + np.dot(WEIGHTS, self.cues)))
+        cues = Cues(first, self._dip, colour, self._leap, change, log(speed + STILL), outside)
+        self._odds = BIAS + float(np.dot(WEIGHTS, cues))
+        return float(expit(self._odds))
 
 
 def _outside(pose: Pose, frame: Frame) -> float:

@@ -52,6 +52,11 @@ class Follower:
         if self._frames < EAGER_FRAMES or self._frames % interval == 0:
             self.appearance.learn(sighting)
 
+    def correct(self, frame: Frame, better: Sighting) -> None:
+        """Move this frame's box to one that other classifiers prefer, and learn that."""
+        self.last, self.pose = better, confined(better.pose, self._first_pose, frame)
+        self.appearance.learn(better)
+
     def restart(self, frame: Frame, match: Sighting, finder: Appearance) -> None:
         """Go on from a match of the search, with the classifiers that found it."""
         self.appearance, self.course = deepcopy(finder), Course(self.course.ground)

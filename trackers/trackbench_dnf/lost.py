@@ -55,17 +55,20 @@ class Lost:
         margin = FOUND_MARGIN * is_found
         if confidence <= MATCH + margin + self._surcharge(match):
             return False
-        return confidence - LEAD > max(
-            self._memory.recognises(followed) + margin, self._look_alike(match)
-        )
+        rival = self._memory.recognises(followed) + margin
+        return confidence > rival + LEAD and self.is_new(match, confidence)
+
+    def is_new(self, match: Sighting, confidence: float) -> bool:
+        """Whether the match beats what was in its place while the target was in sight elsewhere.
+
+        Some background in a whole frame passes any fixed threshold.
+        """
+        then = self._memory.recent
+        place = match.pose.moved(then.panned - self._follower.panned)
+        twin = then.appearance.look(Region(then.frame, place, self._grid))
+        was_target = then.pose.distance(twin.pose) <= ELSEWHERE
+        return was_target or confidence > self._memory.recognises(twin) + LEAD
 
     def _surcharge(self, match: Sighting) -> float:
         freshness = max(1 - self.frames / PATIENCE, 0) * self._options.prefer_nearby
         return FAR_SURCHARGE * freshness * log1p(self._expected.distance(match.pose))
-
-    def _look_alike(self, match: Sighting) -> float:
-        """The confidence in what was at this place while the target was in sight elsewhere."""
-        then = self._memory.recent
-        place = match.pose.moved(then.panned - self._follower.panned)
-        twin = then.appearance.look(Region(then.frame, place, self._grid))
-        return self._memory.recognises(twin) if then.pose.distance(twin.pose) > ELSEWHERE else 0.0

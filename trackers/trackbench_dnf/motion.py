@@ -9,11 +9,11 @@ import numpy as np
 from trackbench_dnf.arrays import Floats, Pixels
 from trackbench_dnf.region import PATCH_STEP, Pose, Region, by_patch, resample
 
-ANTICIPATION = 0.7  # the share of its velocity by which the search leads the target
+ANTICIPATION = 0.85  # the share of its velocity by which the search leads the target
 COAST_RATE = 0.15  # of the running mean of its velocity over the ground
 DRAG = 0.05  # the share of that which a hidden target loses in a frame
-NOISE = 3.0  # grey levels of change that mean nothing
-MISALIGNMENT = 0.2  # the share of an edge's strength by which still ground may change
+NOISE = 4.5  # grey levels of change that mean nothing
+MISALIGNMENT = 0.3  # the share of an edge's strength by which still ground may change
 FLOW_ERROR = 0.7  # resampled pixels by which points may stray from the target's common motion
 
 _STEPS = np.array([0.17, 0.39, 0.61, 0.83])

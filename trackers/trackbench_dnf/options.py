@@ -58,7 +58,7 @@ class DnfOptions:
         0.45, "TH1: the confidence at which FOUND turns to LOST", search=(0.2, 0.55)
     )
     found_threshold: float = option(
-        0.65, "TH2: the confidence above which LOST turns to FOUND", search=(0.55, 0.85)
+        0.6, "TH2: the confidence above which LOST turns to FOUND", search=(0.55, 0.8)
     )
     keep_recent: bool = option(
         True, "while LOST, recent classifiers search and the latest still follow"

@@ -31,9 +31,8 @@ class DnfTracker(Tracker):
     def init(self, frame: Frame, box: Box) -> None:
         _check_frame(frame)
         _keep_freed_memory()
-        self._follower = follower = Follower(
-            frame, checked_box(box, frame), self.options, self.seed
-        )
+        box = checked_box(box, frame)
+        self._follower = follower = Follower(frame, box, self.options, self.seed)
         self._memory = Memory(frame, follower)
         self._belief = Belief(follower.pose, frame)
         self._lost: Lost | None = None
@@ -54,6 +53,9 @@ class DnfTracker(Tracker):
         if self._lost:
             first, match = self._lost.examine(frame)
             confidence = first.confidence(match.score)
+            passes = confidence > self.options.found_threshold
+            if passes and not self._lost.is_new(match, confidence):
+                confidence = 0.0
             if self._decide(confidence):
                 follower.restart(frame, match, first)
                 self._lost = None
@@ -78,6 +80,8 @@ class DnfTracker(Tracker):
             self._lost = None
             follower.follow(frame, sighting)
             self._memory.keep(frame, follower)
+            if self.options.scale and (better := self._memory.undo_drift(frame, sighting, first)):
+                follower.correct(frame, better)
         elif match := self._search(frame, sighting):
             follower.restart(frame, *match)
             self._belief.jump()
