@@ -216,10 +216,10 @@ def test_tracking_never_imports_torch():
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
-def test_a_real_occlusion_is_doubted_and_survived(real_data):
+def test_a_real_occlusion_is_reported_and_survived(real_data):
     jogging = load_dataset("otb100", real_data("otb100/Jogging"))["Jogging-1"]
     tracker = started(jogging.read_frame(0), jogging.boxes[0])
     found = {index: tracker.update(jogging.read_frame(index)) for index in range(1, 120)}
     assert min(found[index].confidence for index in range(1, 60)) > 0.9
-    assert min(found[index].confidence for index in range(69, 78)) < 0.8  # behind the pole
+    assert all(found[index].box is None for index in range(71, 76))  # behind the pole
     assert min(overlap(found[index].box, jogging.boxes[index]) for index in range(90, 120)) > 0.5
