@@ -15,8 +15,8 @@ import torch
 
 from trackbench import Box, Dataset, create_tracker, load_dataset
 from trackbench_ant import AntTracker
-from trackbench_ant.model import CANDIDATE_GROWTH, CANDIDATE_SHIFT, RANDOM_CANDIDATES
 from trackbench_ant.regions import Region
+from trackbench_ant.sampling import BoxSampler
 from trackbench_ant.softmax import CONTEXT
 
 CROP_PIXELS = 113
@@ -35,15 +35,13 @@ def seconds_a_frame(tracker: AntTracker, frames: list, box: np.ndarray, clock=ti
 @torch.no_grad()
 def score_each_crop(tracker: AntTracker, frame: np.ndarray, box: np.ndarray) -> torch.Tensor:
     """The paper's way: every candidate goes through the whole network. Updates are left out."""
-    random, extractor = np.random.default_rng(0), tracker.extractor
-    crops = []
-    for _ in range(RANDOM_CANDIDATES):
-        centre = box[:2] + box[2:] * random.normal(0.5, CANDIDATE_SHIFT, 2)
-        size = CONTEXT * box[2:] * np.exp(random.normal(0, CANDIDATE_GROWTH))
+    extractor, crops = tracker.steps.extractor, []
+    for drawn in BoxSampler(0, tracker.steps.camera.compute).candidates()[..., 0].numpy():
+        centre, size = box[:2] + box[2:] * (0.5 + drawn[:2]), CONTEXT * box[2:] * drawn[2:]
         region = Region.around(centre, size / CROP_PIXELS, CROP_PIXELS)
         crops.append(region.cut(frame, torch.device("cpu")))
     batches = torch.cat(crops).split(16)
-    features = torch.cat([extractor.ensemble(extractor(batch).branches) for batch in batches])
+    features = torch.cat([extractor(extractor.stem(batch)).combined for batch in batches])
     return features.flatten(1) @ torch.randn_like(features[0].flatten())
 
 
@@ -74,8 +72,8 @@ def resolution(spec: str, otb: Dataset) -> None:
 
 
 def memory(spec: str, otb: Dataset) -> None:
-    """Liquor forwards and backwards, ten times in all."""
-    tracker, sequence = create_tracker(spec, device="cpu"), otb["Liquor"]
+    """A video with an occlusion, forwards and backwards, ten times in all."""
+    tracker, sequence = create_tracker(spec, device="cpu"), otb["Jogging-1"]
     tracker.init(sequence.read_frame(0), Box(*sequence.boxes[0]))
     for lap in range(10):
         for index in range(len(sequence))[:: -1 if lap % 2 else 1]:

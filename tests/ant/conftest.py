@@ -4,12 +4,23 @@ import pytest
 import torch
 from skimage import data
 
-from trackbench import Box
+from trackbench import Box, create_tracker
+from trackbench_ant.stem import find_stem, load_stem
 
 
 @pytest.fixture(scope="session", autouse=True)
 def one_thread():
     torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def fast():
+    return create_tracker("ant,preset=fast", device="cpu")
+
+
+@pytest.fixture(scope="session")
+def stem():
+    return load_stem(find_stem(None))
 
 
 @pytest.fixture(scope="session")
@@ -47,7 +58,7 @@ def follow():
 
 @pytest.fixture(scope="session")
 def vot_root(scene, tmp_path_factory):
-    """A data root with two made-up videos, and one under the name of a video that is in OTB."""
+    """A data root with made-up videos: three of VOT, one named as in OTB, and one with masks."""
     root = tmp_path_factory.mktemp("vot")
     for name, step in (("ball", 4), ("fish1", -5), ("car", 2)):
         folder = root / "vot2014" / name
@@ -59,4 +70,12 @@ def vot_root(scene, tmp_path_factory):
         (folder / "groundtruth.txt").write_text("\n".join(rows))
         for attribute in ("camera_motion", "illum_change", "motion_change", "size_change"):
             (folder / f"{attribute}.label").write_text("0\n0\n0\n0\n1\n1\n")
+    for kind, suffix in (("JPEGImages", "jpg"), ("Annotations", "png")):
+        folder = root / "davis2016" / kind / "480p" / "dog"
+        folder.mkdir(parents=True)
+        for number, (frame, (x, y, w, h)) in enumerate(shots):
+            mask = np.zeros(frame.shape[:2], np.uint8)
+            mask[y : y + h, x : x + w] = 255
+            image = mask if suffix == "png" else frame[..., ::-1]
+            cv2.imwrite(str(folder / f"{number:05}.{suffix}"), image)
     return root

@@ -6,7 +6,7 @@ import torch
 from click.testing import CliRunner
 
 from trackbench import create_tracker
-from trackbench_ant.devices import Replay
+from trackbench_ant.compiled import Compiled
 from trackbench_ant.training.command import train
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -32,13 +32,13 @@ def test_scores_and_boxes_match_the_cpus(shots, follow, preset):
 def test_graphs_give_the_boxes_of_plain_calls(monkeypatch, shots, follow):
     tracker = create_tracker("ant", device="cuda")
     replayed, _ = follow(tracker, shots)
-    monkeypatch.setattr(Replay, "__call__", lambda _, step: step())
+    monkeypatch.setattr(Compiled, "__call__", lambda self, *inputs: self._step(*inputs))
     called, _ = follow(tracker, shots)
     np.testing.assert_allclose([e.box for e in replayed], [e.box for e in called], atol=0.25)
 
 
-def test_a_frame_waits_for_the_device_once(shots, follow):
-    tracker = create_tracker("ant", device="cuda")
+def test_a_region_waits_for_the_device_once(shots, follow):
+    tracker = create_tracker("ant,recovery=false", device="cuda")
     follow(tracker, shots[:12])
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")

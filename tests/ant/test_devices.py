@@ -1,5 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 import torch
@@ -11,7 +9,7 @@ from trackbench_ant import devices
 from trackbench_ant.devices import Compute
 from trackbench_ant.model import TargetModel
 from trackbench_ant.stem import find_stem, load_stem
-from trackbench_ant.training import episodes
+from trackbench_ant.training import losses, stages
 from trackbench_ant.training.data import find_videos
 from trackbench_ant.training.stages import RECIPES, Trainer
 
@@ -27,64 +25,91 @@ class OneDeviceAtATime(TorchDispatchMode):
         return operation(*args, **kwargs or {})
 
 
-@pytest.mark.parametrize("spec", ["ant,precision=float16", "ant,preset=paper"])
+@pytest.fixture
+def two_gpus(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(devices, "_try_out", lambda _: None)
+
+
+@pytest.mark.parametrize("spec", ["ant,precision=float16,augment=false", "ant,preset=paper"])
 def test_the_model_leaves_no_tensor_on_the_host_and_reads_none_back(monkeypatch, scene, spec):
     """Meta tensors hold no values, so any wait for the device raises."""
     monkeypatch.setattr(devices, "_find_device", lambda _: META)
+    monkeypatch.setattr("trackbench_ant.leastsquares.FIRST_FRAME_ROUNDS", (2,))
     monkeypatch.setattr("trackbench_ant.softmax.FIRST_FRAME_STEPS", 1)
     monkeypatch.setattr("trackbench_ant.softmax.UPDATE_STEPS", 1)
     tracker = create_tracker(spec)
     frame, centre, size = scene()[0], np.array([30.0, 150.0]), np.array([48.0, 48.0])
 
     with torch.no_grad(), OneDeviceAtATime():
-        model = TargetModel(
-            tracker.extractor, tracker.camera, tracker.options, 0, frame, centre, size
-        )
-        look = model.look(frame, tracker.camera.region(centre, size), size, prior=0.4)
+        model = TargetModel(tracker.steps, frame, centre, size, seed=0)
+        look = model.look(frame, tracker.steps.camera.region(centre, size), size, prior=0.4)
         model.remember(look, centre, size, importance=1)
+        model.reject(look)
         model.update()
 
     assert look.numbers.device == look.maps.device == META
-    assert look.maps.dtype == tracker.camera.compute.dtype
+    assert look.maps.dtype == tracker.steps.camera.compute.dtype
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_training_leaves_no_tensor_on_the_host(monkeypatch, vot_root, recipe):
-    monkeypatch.setattr(episodes, "EPISODES", 2)
-    monkeypatch.setattr(episodes, "REAL_SHARE", 0.001)
-    videos, settings = find_videos(vot_root), RECIPES[recipe]
-    compute = Compute(META, torch.float16)
-    trainer = Trainer(videos, load_stem(find_stem(None)), settings, compute, print)
-    network, head = trainer._network, trainer._head(64).to(META)
-    kinds = {"synthesise": settings.synthesise, "augment": settings.solved_layer}
+    monkeypatch.setattr(stages, "EPISODES", 1)
+    compute, stem = Compute(META, torch.float16), load_stem(find_stem(None))
+    trainer = Trainer(find_videos(vot_root), stem, RECIPES[recipe], compute, print)
+    network, layer = trainer.network, trainer._layer(64)
 
-    with ThreadPoolExecutor() as readers, OneDeviceAtATime():
-        stream = episodes.Episodes(videos, None, trainer._camera, readers, **kinds, seed=0)
-        sum(trainer._loss(head, network, episode) for episode in stream.batch()).backward()
+    with OneDeviceAtATime():
+        batch = next(trainer._batches(None))
+        loss = layer(network(batch.stages), batch)
+        for name, head in network.heads.items():
+            maps = head.embed(batch.stages, network.branches[name](batch.stages))
+            loss = loss + losses.HEAD_LOSSES[name](head, maps, batch)
+        loss.backward()
 
     assert {parameter.grad.device for parameter in network.parameters()} == {META}
 
 
-def test_cuda_without_a_gpu_is_a_clear_error_and_auto_takes_the_cpu(monkeypatch):
+@pytest.mark.parametrize("device", ["cuda", "mps"])
+def test_a_missing_gpu_is_a_clear_error_and_auto_takes_the_cpu(monkeypatch, capsys, device):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
-    with pytest.raises(TrackbenchError, match="finds no CUDA GPU"):
-        create_tracker("ant", device="cuda")
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    with pytest.raises(TrackbenchError, match=f"finds no {device.upper()} GPU"):
+        create_tracker("ant", device=device)
     with pytest.raises(UsageError, match="not a device"):
-        create_tracker("ant", device="gpu")
-    assert create_tracker("ant").device == "cpu"
+        Compute.choose("gpu")
+    assert Compute.choose("auto") == Compute(torch.device("cpu"), quantised=True)
+    assert not capsys.readouterr().err
 
 
-def test_auto_takes_a_gpu_in_half_precision(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+def test_auto_takes_a_gpu_in_half_precision_but_the_cpu_for_8_bits(two_gpus):
     assert Compute.choose("auto") == Compute(torch.device("cuda:0"), torch.float16)
+    assert Compute.choose("auto", "int8").device.type == "cpu"
+    with pytest.raises(UsageError, match="CPU only"):
+        Compute.choose("cuda", "int8")
     with pytest.raises(TrackbenchError, match="the last GPU is cuda:1"):
         Compute.choose("cuda:2")
 
 
-@pytest.mark.parametrize(("has_it", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
-def test_a_cpu_gets_bfloat16_only_with_the_instructions(monkeypatch, has_it, dtype):
-    monkeypatch.setattr(devices, "cpu_has_bfloat16", lambda: has_it)
-    assert Compute.choose("cpu").dtype == dtype
+def test_a_gpu_that_fails_its_trial_is_explained(two_gpus, monkeypatch, capsys):
+    def fail(_):
+        raise RuntimeError("CUDA error: no kernel image is available.\nCompile with ...")
+
+    monkeypatch.setattr(devices, "_try_out", fail)
+    assert Compute.choose("auto").device.type == "cpu"
+    assert "cannot use cuda:0: CUDA error: no kernel image is available." in capsys.readouterr().err
+    with pytest.raises(TrackbenchError, match="no kernel image"):
+        Compute.choose("cuda")
+
+
+def test_the_trial_computes_on_the_device():
+    assert devices._failure(torch.device("cpu")) is None
+    assert devices._failure(META)
+
+
+def test_mps_is_taken_when_asked_for(two_gpus, monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert Compute.choose("mps") == Compute(torch.device("mps"), torch.float32)
 
 
 def test_bfloat16_tracks_as_float32_does(scene, follow):

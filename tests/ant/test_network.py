@@ -1,46 +1,69 @@
 import json
+import re
+import shutil
+import socket
+import ssl
 
+import pandas as pd
 import pytest
 import torch
+import torch.nn.functional as F
+from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from trackbench import TrackbenchError, create_tracker
 from trackbench_ant import stem as stem_module
 from trackbench_ant.network import AttributeNetwork, Branch
-from trackbench_ant.stem import find_stem, load_stem
+from trackbench_ant.stem import Projection, Stages, find_stem
 from trackbench_ant.training.data import LEFT_OUT
 from trackbench_ant.weightfiles import SHIPPED, load_weights
 
 
 def test_branches_side_by_side_give_each_branchs_own_output():
-    branches = list(AttributeNetwork().branches.values())
-    maps = torch.rand(2, 448, 7, 7)
-    expected = torch.cat([branch(maps) for branch in branches], dim=1)
-    torch.testing.assert_close(Branch.side_by_side(branches)(maps), expected)
+    branches = list(AttributeNetwork(heads=False).branches.values())
+    stages = Stages(torch.rand(2, 64, 7, 7), torch.rand(2, 128, 7, 7), torch.rand(2, 256, 4, 4))
+    expected = torch.cat([branch(stages) for branch in branches], dim=1)
+    torch.testing.assert_close(Branch.side_by_side(branches)(stages), expected, atol=1e-4, rtol=0)
 
 
-def test_one_region_alone_gets_the_features_that_it_gets_in_a_batch():
-    stem, images = load_stem(find_stem(None)), 255 * torch.rand(2, 3, 65, 65)
-    for alone, batched in zip(stem(images[:1]), stem(images), strict=True):
-        torch.testing.assert_close(alone, batched[:1], atol=1e-4, rtol=0)
+def test_a_projection_is_a_convolution_of_the_joined_stages():
+    """As it was when weights of format 1 were trained."""
+    stages = Stages(torch.rand(2, 64, 7, 7), torch.rand(2, 128, 7, 7), torch.rand(2, 256, 4, 4))
+    layer = Projection(8)
+    expected = F.conv2d(12 * stages.joined(), layer.weight, layer.bias)
+    torch.testing.assert_close(layer(stages), expected, atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("recipe", ["default", "paper"])
 def test_shipped_weights_are_small_and_record_a_training_without_otb(recipe):
     path = SHIPPED / f"{recipe}.safetensors"
-    _, record = load_weights(path)
+    network, record = load_weights(path)
 
     assert path.stat().st_size < 10e6
     assert record.settings["two_stage"]
-    assert record.settings["branch_iterations"] >= 200
-    assert record.settings["synthesise"] == (recipe == "default")
-    assert len(record.sequences) == 22
-    for edition, name in (sequence.split("/") for sequence in record.sequences):
-        assert name not in LEFT_OUT[edition].split()
+    assert record.settings["synthesise"] == bool(network.heads) == (recipe == "default")
+    for dataset, name in (sequence.split("/") for sequence in record.sequences):
+        assert name not in LEFT_OUT[dataset].split()
+
+
+def test_shipped_weights_have_seen_only_training_sequences(shared):
+    splits = pd.read_csv(shared / "data" / "splits.csv").query("role == 'train'")
+    _, record = load_weights(SHIPPED / "default.safetensors")
+    videos = {re.sub(r"^(mot15/.*)-\d+$", r"\1", name) for name in record.sequences}
+    assert videos == set(splits.dataset + "/" + splits.sequence)
+
+
+def test_a_stem_that_was_fetched_once_is_found_without_asking_the_hub(monkeypatch):
+    fetched, asked = find_stem(None), []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *where, **_: asked.append(where))
+    monkeypatch.setattr(socket.socket, "send", lambda *what: asked.append(what))
+    monkeypatch.setattr(ssl.SSLSocket, "send", lambda *what: asked.append(what))
+    assert find_stem(None) == fetched
+    assert not asked
 
 
 def test_without_the_stem_it_says_so_and_stops(monkeypatch):
-    def unreachable(*_):
+    def unreachable(*_, **__):
         raise ConnectionError
 
     monkeypatch.setattr(stem_module, "hf_hub_download", unreachable)
@@ -51,7 +74,7 @@ def test_without_the_stem_it_says_so_and_stops(monkeypatch):
 def test_a_stem_file_is_used_without_the_hub_but_only_with_its_own_weights(monkeypatch, tmp_path):
     own = find_stem(None)
     monkeypatch.delattr(stem_module, "hf_hub_download")
-    assert own in create_tracker(f"ant,stem={own}").weight_files
+    assert own in create_tracker(f"ant,precision=float32,stem={own}").weight_files
 
     tensors = load_file(own)
     save_file(tensors | {"conv1.weight": -tensors["conv1.weight"]}, tmp_path / "other")
@@ -64,7 +87,7 @@ def test_a_stem_file_is_used_without_the_hub_but_only_with_its_own_weights(monke
 def test_a_wrong_file_is_refused_by_name(tmp_path, option, content):
     path = tmp_path / "mine.safetensors"
     if content == "pickle":
-        torch.save(AttributeNetwork().state_dict(), path)
+        torch.save(AttributeNetwork(heads=False).state_dict(), path)
     elif content == "other tensors":
         save_file({"a": torch.ones(1)}, path)
     elif content == "empty":
@@ -74,9 +97,9 @@ def test_a_wrong_file_is_refused_by_name(tmp_path, option, content):
 
 
 def test_weights_of_a_newer_format_are_refused(tmp_path):
-    header = {"trackbench_ant": json.dumps({"format_version": 2})}
+    header = {"trackbench_ant": json.dumps({"format_version": 3})}
     save_file({"a": torch.ones(1)}, tmp_path / "new", header)
-    with pytest.raises(TrackbenchError, match=r"format 2.*Upgrade"):
+    with pytest.raises(TrackbenchError, match=r"format 3.*Upgrade"):
         load_weights(tmp_path / "new")
 
 
@@ -102,3 +125,24 @@ def test_weights_of_format_1_open_whole(tmp_path):
 
     torch.testing.assert_close(dict(network.state_dict()), tensors, atol=0, rtol=0)
     assert (record.stem, record.sequences) == ("0f", ["vot2014/ball"])
+
+
+def test_weights_of_format_1_track(scene, follow):
+    path = SHIPPED / "paper.safetensors"
+    with safe_open(path, "pt") as file:
+        assert json.loads(file.metadata()["trackbench_ant"])["format_version"] == 1
+    tracker = create_tracker(f"ant,preset=fast,weights={path}", device="cpu")
+    shots = [scene(200 - 5 * i, 130 + i, 48 + i) for i in range(15)]
+    assert follow(tracker, shots)[1].min() > 0.75
+    assert "vot2014/ball" in tracker.trained_on
+
+
+def test_trackers_share_their_loaded_layers_until_the_file_changes(tmp_path):
+    path = tmp_path / "mine.safetensors"
+    spec = f"ant,precision=float32,weights={path}"
+    shutil.copy(SHIPPED / "default.safetensors", path)
+    first = create_tracker(spec, device="cpu")
+    assert create_tracker(spec, seed=1, device="cpu").steps is first.steps
+
+    shutil.copy(SHIPPED / "paper.safetensors", path)
+    assert create_tracker(spec, device="cpu").trained_on < first.trained_on

@@ -2,7 +2,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from trackbench_ant.leastsquares import Problem, fitted
+from trackbench_ant.leastsquares import Problem, improved
 from trackbench_ant.pooling import Pooling, pooling_of_boxes
 
 
@@ -52,20 +52,8 @@ def test_conjugate_gradients_reach_the_ridge_solution(maps):
     design = torch.stack([pooling.scores(maps, e.view(3, 4)).flatten() for e in torch.eye(12)], 1)
     exact = torch.linalg.solve(design.T @ design + 0.1 * torch.eye(12), design.T @ labels.flatten())
 
-    layer = fitted(Problem(maps, pooling, labels, torch.ones(1), torch.tensor(0.1)), rounds=[15])
+    layer = improved(
+        torch.zeros(3, 4), Problem(maps, pooling, labels, torch.ones(1), torch.tensor(0.1)), 15
+    )
 
     torch.testing.assert_close(layer.flatten(), exact, atol=1e-4, rtol=0)
-
-
-def test_a_fitted_layer_passes_the_right_gradient_to_its_maps(maps):
-    pooling, labels = grid_pooling(maps), torch.linspace(0.1, 1, 18).view(2, 3, 3)
-    nudge = 0.001 * maps.flip(1)
-
-    def length(maps):
-        problem = Problem(maps, pooling, labels, torch.ones(1), torch.tensor(0.1))
-        return fitted(problem, rounds=[2, 2]).norm()
-
-    by_differences = (length(maps + nudge) - length(maps - nudge)) / 2
-    (gradient,) = torch.autograd.grad(length(maps.requires_grad_()), maps)
-
-    torch.testing.assert_close((gradient * nudge).sum(), by_differences, atol=0, rtol=0.02)

@@ -1,48 +1,71 @@
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
 
 from trackbench import create_tracker, load_dataset
 from trackbench_ant.probation import FRAMES, Probation
+from trackbench_ant.scout import Scout
 
 
-def after(*places, scores=None):
-    """A 20 px target moves along a line. A move with no score is a frame where it is lost."""
-    probation = Probation()
-    scores = scores or [0.4] * (len(places) - 1)
-    for (start, end), score in zip(pairwise(places), scores, strict=True):
-        probation.next_frame()
-        start, end, size = np.array([(start, 0), (end, 0), (20, 20)], dtype=float)
-        if score is not None:
-            probation.note_move(start, end, size, score)
-    return None if probation.origin is None else probation.origin[0]
+def after(*moves):
+    """A 20 px target on a line makes each move, (pixels, score). None is a lost frame."""
+    place, probation = np.zeros(2), Probation(np.zeros(2), np.full(2, 20.0))
+    for move in moves:
+        if move is None:
+            probation.note_miss()
+        else:
+            probation.note_move(place, place := place + np.array([move[0], 0]), move[1])
+    return probation
 
 
 def test_a_weak_leap_is_doubted_and_a_weak_step_is_not():
-    assert after(100, 130) == 100
-    assert after(100, 110) is None
+    assert after((30, 0.4)).is_on
+    assert not after((10, 0.4)).is_on
 
 
 def test_a_clear_leap_is_doubted_only_if_the_target_faded_first():
-    assert after(100, 100, 130, scores=[0.6, 0.6]) is None
-    assert after(100, 100, 130, scores=[0.3, 0.6]) == 100
-    assert after(100, 100, 100, 130, scores=[0.6, None, 0.6]) == 100
+    assert not after((0, 0.6), (30, 0.6)).is_on
+    assert after((0, 0.3), (30, 0.6)).is_on
 
 
-def test_only_a_very_good_match_ends_the_doubt_where_it_landed():
-    assert after(100, 130, 130, scores=[0.4, 0.7]) == 100
-    assert after(100, 130, 130, scores=[0.4, 0.8]) is None
+def test_what_turns_up_after_a_loss_is_doubted_even_in_the_same_place():
+    assert after(None, None, (0, 0.6)).is_on
+    assert not after(None, (0, 0.6)).is_on
 
 
-def test_a_leap_back_ends_the_doubt_and_a_drift_back_does_not():
-    assert after(100, 130, 102) is None
-    assert after(100, 130, 120, 110, 102) == 100
-    assert after(100, 130, 160) == 100
+def test_doubt_ends_at_a_very_good_match_or_after_long_following_but_not_while_lost():
+    assert not after((30, 0.4), (0, 0.9)).is_on
+    assert not after((30, 0.4), *[(0, 0.6)] * FRAMES).is_on
+    assert after((30, 0.4), *[None] * 3 * FRAMES, (0, 0.6)).is_on
 
 
-def test_doubt_runs_out():
-    assert after(100, *[130] * FRAMES) == 100
-    assert after(100, *[130] * (FRAMES + 1)) is None
+def test_a_far_place_grows_plausible_as_time_passes():
+    places = np.array([[0.0, 0], [200, 0]])
+    (near, soon), (_, late) = (after(*[None] * count).plausibility(places) for count in (1, 100))
+    assert soon < late < near
+
+
+def scouted(scene, frame, spread, count):
+    first, box = scene(side=16)
+    centre, size = np.array(box[:2]) + 8.0, np.full(2, 16.0)
+    scout = Scout(first, centre, size, seed=0)
+    anywhere = lambda places: np.ones(places.shape[:-1])  # noqa: E731
+    return np.array(
+        [scout.suggest(frame, centre, centre, spread, anywhere)[0] for _ in range(count)]
+    )
+
+
+def test_the_scout_goes_to_the_target_first_and_then_elsewhere(scene):
+    first, second = scouted(scene, scene(330, 60, 16)[0], spread=0, count=2)
+    assert np.abs(first - (338, 68)).max() < 4
+    assert np.abs(second - first).max() > 15
+
+
+def test_in_time_the_scout_reaches_the_far_corner_of_a_large_frame(scene):
+    frame = np.pad(scene(hidden=True)[0], ((0, 400), (0, 800), (0, 0)), mode="reflect")
+    frame[690:706, 1250:1266] = scene(side=16)[0][130:146, 200:216]
+    places = scouted(scene, frame, spread=1, count=150)
+    assert np.abs(places - (1258, 698)).max(axis=1).min() < 8
 
 
 def test_it_returns_from_the_other_runner_once_the_post_is_passed(real_data, follow):

@@ -17,7 +17,9 @@ def frame_with_patch(width, height, x, y, w, h):
 
 def bright_centre(image):
     pixels = torch.arange(image.shape[-1])
-    return np.array([image[0].sum(dim=axis) @ pixels.float() / image[0].sum() for axis in (0, 1)])
+    return np.array(
+        [image[0].float().sum(dim=axis) @ pixels.float() / image[0].sum() for axis in (0, 1)]
+    )
 
 
 @pytest.mark.parametrize("scale", [(0.3, 0.3), (1.0, 2.4), (9.0, 5.0)])

@@ -1,12 +1,14 @@
+from dataclasses import fields
+from itertools import product
+
 import numpy as np
 import pytest
 
 from trackbench import Box, TrackbenchError, UsageError, create_tracker
+from trackbench_ant.options import PRESETS, AntOptions
 
-
-@pytest.fixture(scope="module")
-def fast():
-    return create_tracker("ant,preset=fast", device="cpu")
+SMALL = "ant,preset=fast,precision=float32"
+"""It is quick to create, as it records no graphs."""
 
 
 @pytest.mark.parametrize(
@@ -14,7 +16,8 @@ def fast():
     [
         ("ant", 0.85),
         ("ant,preset=paper", 0.6),
-        ("ant,preset=fast,branches=occlusion,stem_features=false", 0.65),
+        (f"{SMALL},branches=illum_change,stem_features=false", 0.65),
+        (f"{SMALL},online_ensemble=true", 0.8),
     ],
 )
 def test_it_follows_a_moving_target(scene, follow, spec, least_overlap):
@@ -28,19 +31,19 @@ def test_the_box_grows_with_the_target(scene, follow, fast):
     assert estimates[-1].box[2:] == pytest.approx((78, 78), rel=0.1)
 
 
-def test_it_reports_a_hidden_target_lost_and_finds_it_outside_its_region(scene, follow, fast):
-    shots = [scene()] * 6 + [scene(hidden=True)] * 5 + [scene(330, 180)] * 30
+def test_it_reports_a_hidden_target_lost_and_finds_it_across_the_frame(scene, follow, fast):
+    shots = [scene()] * 6 + [scene(hidden=True)] * 5 + [scene(410, 20)] * 9
     estimates, overlaps = follow(fast, shots)
     assert [estimate.box for estimate in estimates[5:10]] == [None] * 5
     assert overlaps[-1] > 0.8
 
-    _, overlaps = follow(create_tracker("ant,preset=fast,recovery=false", device="cpu"), shots[:20])
+    _, overlaps = follow(create_tracker(f"{SMALL},recovery=false", device="cpu"), shots)
     assert overlaps[-1] == 0
 
 
 def test_a_seed_fixes_the_boxes_and_init_forgets_the_last_target(scene, follow):
     shots = [scene(200 + 4 * i) for i in range(5)]
-    spec = "ant,preset=fast,candidates=random,augment=false"
+    spec = f"{SMALL},candidates=random,augment=false"
     used = create_tracker(spec, device="cpu")
     follow(used, [scene(50, 60, 30)] * 3)
 
@@ -93,3 +96,26 @@ def test_an_unusable_first_box_is_refused(scene, fast, box):
 def test_an_option_out_of_range_is_a_usage_error(setting):
     with pytest.raises(UsageError, match=setting.partition("=")[0]):
         create_tracker(f"ant,{setting}")
+
+
+def test_a_target_that_leaves_the_frame_gets_a_box_inside_it(scene, follow, fast):
+    shots = [scene(200 + 6 * i) for i in range(8)]
+    estimates, _ = follow(fast, [(frame[:, :275], box) for frame, box in shots])
+    x, _, w, _ = estimates[-1].box
+    assert (x, x + w) == pytest.approx((242, 275), abs=5)
+    assert x + w <= 275
+
+
+def test_a_target_that_is_nearly_out_of_the_frame_is_reported_gone(scene, follow, fast):
+    shots = [scene(200 + 6 * i) for i in [*range(12), *range(12, 3, -1)]]
+    estimates, _ = follow(fast, [(frame[:, :275], box) for frame, box in shots])
+    assert estimates[10].box is None
+    assert estimates[-1].box[0] == pytest.approx(224, abs=5)
+
+
+@pytest.mark.parametrize("preset", [{}, *PRESETS.values()])
+def test_no_corner_of_the_search_ranges_is_refused(preset):
+    ranges = {f.name: f.metadata["search"] for f in fields(AntOptions) if f.metadata["search"]}
+    assert len(ranges) >= 4
+    for corner in product(*ranges.values()):
+        AntOptions(**preset | dict(zip(ranges, corner, strict=True)))

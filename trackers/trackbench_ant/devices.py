@@ -1,16 +1,17 @@
 """Where ANT computes, and in which number format."""
 
 import re
-from collections.abc import Callable
+import sys
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from trackbench import TrackbenchError, UsageError
 
-Result = TypeVar("Result")
+_USUAL_PRECISION = {"cpu": "int8", "cuda": "float16"}
 
 
 @dataclass(frozen=True)
@@ -19,67 +20,64 @@ class Compute:
 
     device: torch.device
     dtype: torch.dtype = torch.float32
+    quantised: bool = False
+    """The stem works in 8 bits."""
 
     @classmethod
     def choose(cls, device: str = "auto", precision: str = "auto") -> "Compute":
-        chosen = _find_device(device)
-        if precision != "auto":
+        chosen = _find_device("cpu" if (device, precision) == ("auto", "int8") else device)
+        if precision == "auto":
+            precision = _USUAL_PRECISION.get(chosen.type, "float32")
+        if precision != "int8":
             return cls(chosen, getattr(torch, precision))
-        if chosen.type == "cuda":
-            return cls(chosen, torch.float16)
-        return cls(chosen, torch.bfloat16 if cpu_has_bfloat16() else torch.float32)
+        if chosen.type != "cpu":
+            raise UsageError(f"precision=int8 runs on a CPU only, not on {chosen}.")
+        return cls(chosen, quantised=True)
+
+    @property
+    def records_graphs(self) -> bool:
+        return self.quantised or self.device.type == "cuda"
 
     def send(self, values: Any) -> Tensor:
-        """Numbers from the host as float32, without waiting for the device."""
-        return torch.as_tensor(values, dtype=torch.float32).to(self.device, non_blocking=True)
+        """Numbers from the host as float32. CUDA takes them without a wait."""
+        on_host = torch.as_tensor(values, dtype=torch.float32)
+        return on_host.to(self.device, non_blocking=self.device.type == "cuda")
 
     def zeros(self, *shape: int) -> Tensor:
         return torch.zeros(shape, device=self.device)
 
 
-def cpu_has_bfloat16() -> bool:
-    """Without these instructions bfloat16 is emulated, far more slowly than float32."""
-    return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
-
-
 def _find_device(request: str) -> torch.device:
-    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", request):
-        raise UsageError(f"{request!r} is not a device. Use auto, cpu, cuda or cuda:N.")
-    count = 0 if request == "cpu" else torch.cuda.device_count()
-    if not count and request in ("auto", "cpu"):
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", request):
+        raise UsageError(f"{request!r} is not a device. Use auto, cpu, mps, cuda or cuda:N.")
+    if request == "cpu" or (request == "auto" and not torch.cuda.device_count()):
         return torch.device("cpu")
+    device = torch.device("cuda:0" if request in ("auto", "cuda") else request)
+    problem = _absence(device) or _failure(device)
+    if problem is None:
+        return device
+    if request != "auto":
+        raise TrackbenchError(f"ANT cannot use {request}: {problem}. Use --device cpu.")
+    print(f"ANT runs on the CPU, as it cannot use {device}: {problem}.", file=sys.stderr)
+    return torch.device("cpu")
+
+
+def _absence(device: torch.device) -> str | None:
+    count = torch.backends.mps.is_available() if device.type == "mps" else torch.cuda.device_count()
     if not count:
-        raise TrackbenchError(
-            f"The device {request} was asked for, but PyTorch {torch.__version__} finds no CUDA "
-            "GPU. Use --device cpu, or install a CUDA build of PyTorch."
-        )
-    index = int(request.partition(":")[2] or 0)
-    if index >= count:
-        raise TrackbenchError(f"There is no {request}: the last GPU is cuda:{count - 1}.")
-    return torch.device("cuda", index)
+        return f"PyTorch {torch.__version__} finds no {device.type.upper()} GPU"
+    return f"the last GPU is cuda:{count - 1}" if (device.index or 0) >= count else None
 
 
-class Replay(Generic[Result]):
-    """Runs a step of fixed shapes as one CUDA graph, and elsewhere just calls it.
+def _failure(device: torch.device) -> str | None:
+    """PyTorch counts a GPU even where its driver is too old, or it has no kernels for the card."""
+    try:
+        _try_out(device)
+    except Exception as error:  # Each layer under PyTorch raises its own kind.
+        return (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+    return None
 
-    The step reads its inputs from tensors that the caller fills in place, and what it returns is
-    overwritten by the next call.
-    """
 
-    def __init__(self, device: torch.device) -> None:
-        self._device = device
-        self._recording: tuple[torch.cuda.CUDAGraph, Result] | None = None
-
-    def __call__(self, step: Callable[[], Result]) -> Result:
-        if self._device.type != "cuda":
-            return step()
-        with torch.cuda.device(self._device):
-            if self._recording is not None:
-                self._recording[0].replay()
-                return self._recording[1]
-            # Recording computes nothing, and needs the libraries to have chosen their kernels.
-            result = step()
-            graph = torch.cuda.CUDAGraph()
-            with torch.cuda.graph(graph, capture_error_mode="thread_local"):
-                self._recording = graph, step()
-            return result
+def _try_out(device: torch.device) -> None:
+    maps = torch.ones(1, 8, 8, 8, device=device)
+    (F.conv2d(maps, maps) @ maps[..., :1, :1]).sum().item()

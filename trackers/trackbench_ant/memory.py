@@ -9,26 +9,30 @@ from torch import Tensor
 
 from trackbench_ant.devices import Compute
 
+OLDER_EVERY = 5
+SHARES = (0.35, 0.3, 0.35, 0.1)
+"""Of the weight: the first frame's, which anchors a layer against drift, and then `Capacity`'s."""
+
 
 class Capacity(NamedTuple):
     recent: int
     """The latest confident frames."""
     older: int
     """Every few confident frames join these. When they are full, a random one makes room."""
+    others: int = 0
+    """The latest look-alikes, from regions that don't hold the target."""
 
 
-OLDER_EVERY = 5
-
-
-class Shares(NamedTuple):
-    first: float
-    """The first frame's part of the total weight. It anchors the model against drift."""
-    recent: float
-    """The recent frames' part of the rest."""
+class Samples(NamedTuple):
+    maps: Tensor
+    boxes: Tensor
+    weights: Tensor
+    is_target: Tensor
+    """1, or 0 where the box is on a look-alike."""
 
 
 class Memory:
-    """Feature maps with the target's box in each. Its tensors are only ever changed in place."""
+    """Feature maps with a box in each: the first frame's views, then room for `Capacity`."""
 
     def __init__(
         self,
@@ -36,41 +40,43 @@ class Memory:
         boxes: Tensor,
         importance: Sequence[float],
         capacity: Capacity,
-        shares: Shares,
         seed: int,
     ) -> None:
-        self.first_count = len(maps)
-        empty = sum(capacity)
-        self.maps = torch.cat([maps, maps.new_zeros(empty, *maps.shape[1:])])
-        self.boxes = torch.cat([boxes, boxes[:1].expand(empty, -1)])
-        self.weights = boxes.new_zeros(len(self.boxes))
+        self._first_count, empty = len(maps), sum(capacity)
+        self._maps = torch.cat([maps, maps.new_zeros(empty, *maps.shape[1:])])
+        self._boxes = torch.cat([boxes, boxes[:1].expand(empty, -1)])
         self._importance = np.concatenate([importance, np.zeros(empty)])
         self._capacity = capacity
-        self._shares = shares
         self._random = np.random.default_rng(seed)
-        self._added = 0
-        self.reweigh()
+        self._added = self._others_added = 0
 
     def add(self, maps: Tensor, box: Tensor, importance: float) -> None:
-        slots = [self._added % self._capacity.recent]
+        self._put(self._first_count + self._added % self._capacity.recent, maps, box, importance)
         older, skipped = divmod(self._added, OLDER_EVERY)
         if not skipped:
             if older >= self._capacity.older:
                 older = int(self._random.integers(self._capacity.older))
-            slots.append(self._capacity.recent + older)
-        for slot in slots:
-            self.maps[self.first_count + slot] = maps[0]
-            self.boxes[self.first_count + slot] = box
-            self._importance[self.first_count + slot] = importance
+            self._put(self._first_count + self._capacity.recent + older, maps, box, importance)
         self._added += 1
 
-    def reweigh(self) -> Tensor:
-        """Bring `weights` up to date, and return the host's copy of them."""
-        first, recent = self._shares
-        shares = (first, (1 - first) * recent, (1 - first) * (1 - recent))
-        bounds = [self.first_count, self.first_count + self._capacity.recent]
-        groups = zip(shares, np.split(self._importance, bounds), strict=True)
+    def add_other(self, maps: Tensor, box: Tensor) -> None:
+        if self._capacity.others:
+            self._put(-1 - self._others_added % self._capacity.others, maps, box, 1)
+            self._others_added += 1
+
+    def weights(self) -> np.ndarray:
+        bounds = np.cumsum([self._first_count, *self._capacity[:2]])
+        groups = zip(SHARES, np.split(self._importance, bounds), strict=True)
         weights = np.concatenate([share * group / (group.sum() or 1) for share, group in groups])
-        weights /= weights.sum()
-        self.weights.copy_(Compute(self.weights.device).send(weights))
-        return torch.from_numpy(weights)
+        return np.asarray(weights / weights.sum())
+
+    def samples(self) -> Samples:
+        is_target = np.arange(len(self._maps), 0, -1) > self._capacity.others
+        numbers = Compute(self._maps.device).send(np.stack([self.weights(), is_target]))
+        return Samples(self._maps, self._boxes, *numbers)
+
+    def first_samples(self) -> Samples:
+        return Samples(*(part[: self._first_count] for part in self.samples()))
+
+    def _put(self, slot: int, maps: Tensor, box: Tensor, importance: float) -> None:
+        self._maps[slot], self._boxes[slot], self._importance[slot] = maps[0], box[0], importance

@@ -1,154 +1,87 @@
-"""All that ANT knows of one target's look. It lives on the device and never waits for it."""
-
-from typing import NamedTuple
+"""What ANT learns of one target's look. It lives on the device and never waits for it."""
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from trackbench import Frame
-from trackbench_ant.devices import Replay
-from trackbench_ant.ensemble import Ensemble
-from trackbench_ant.fitter import BoxFitter, Window
-from trackbench_ant.locator import Locator
-from trackbench_ant.memory import Capacity
-from trackbench_ant.network import Extractor, Features
-from trackbench_ant.options import AntOptions
+from trackbench_ant.ensemble import fit_ensemble
+from trackbench_ant.fitter import Window
+from trackbench_ant.memory import Capacity, Memory
 from trackbench_ant.regions import Pair, Region
 from trackbench_ant.sampling import BoxSampler
-from trackbench_ant.softmax import SoftmaxClassifier, classifier_input
-from trackbench_ant.views import FIRST_FRAME_VIEWS, Camera, bell
+from trackbench_ant.search import Look, Scene, Target, classifier_maps
+from trackbench_ant.softmax import SoftmaxClassifier
+from trackbench_ant.steps import Steps
+from trackbench_ant.views import FIRST_FRAME_VIEWS
 
-GRID_SPACING = 4
-GRID_MARGIN = 12
-RANDOM_CANDIDATES = 256
-CANDIDATE_SHIFT = 0.3
-CANDIDATE_GROWTH = 0.025
-PRIOR_WIDTH = 1.0
-"""In target sizes."""
-RIVAL_DISTANCE = 0.75
-"""In target sizes: a box this far from the best one shows something else."""
-_NEVER = -1e4
-
-
-class Look(NamedTuple):
-    """The outcome of searching one region."""
-
-    numbers: Tensor
-    """The best box (4), the fitter's correction (4), its score and the best rival's score."""
-    maps: Tensor
-    window: Window | None
+LOOK_ALIKES = 3
+FITTER_EVERY = 2
+"""The fitter takes part in every second update."""
 
 
 class TargetModel:
-    def __init__(
-        self,
-        extractor: Extractor,
-        camera: Camera,
-        options: AntOptions,
-        seed: int,
-        frame: Frame,
-        centre: Pair,
-        size: Pair,
-    ) -> None:
-        self._extractor, self._camera, self._options = extractor, camera, options
-        compute = camera.compute
-        self._sampler = BoxSampler(seed, compute)
+    def __init__(self, steps: Steps, frame: Frame, centre: Pair, size: Pair, seed: int) -> None:
+        """Learn the target from its first frame."""
+        self._steps, self._compute = steps, steps.camera.compute
+        self._sampler = BoxSampler(seed, self._compute)
+        self._updates, self._has_news = 0, False
+        extractor, options = steps.extractor, steps.options
         views = FIRST_FRAME_VIEWS if options.augment else FIRST_FRAME_VIEWS[:1]
-        images, boxes = camera.render(frame, centre, size, views)
-        features = extractor(images)
-        self._ensemble = Ensemble(extractor.ensemble, features, camera.target_pixels)
-        maps, fine_maps = self._maps(features)
+        images, boxes = steps.camera.render(frame, centre, size, views)
+        features = extractor(extractor.stem(images))
+        ensemble = fit_ensemble(features, options.target_pixels)
+        maps, fine_maps = classifier_maps(ensemble, features, options)
+
         capacity = Capacity(options.recent_frames, options.older_frames)
-        self._classifier = (
-            SoftmaxClassifier(extractor.ensemble, maps, boxes, views, capacity, seed, self._sampler)
-            if options.learning == "sgd"
-            else Locator(maps, boxes, views, capacity, seed)
-        )
-        self._fitter = (
-            BoxFitter(fine_maps, boxes, views, capacity, seed, camera.target_pixels)
-            if options.fit_box
-            else None
-        )
-        # `_search` reads these, so that a CUDA graph of it sees each frame's values.
-        self._image = images[:1].contiguous(memory_format=torch.channels_last).clone()
-        self._scene = compute.zeros(4, 2)
-        self._draws = compute.zeros(RANDOM_CANDIDATES, 4, 1)
-        self._replay: Replay[Look] = Replay(compute.device)
+        is_sgd, importance = options.learning == "sgd", [view.locator_weight for view in views]
+        with_others = capacity._replace(others=LOOK_ALIKES * (options.recovery and not is_sgd))
+        self._memory = Memory(maps, boxes, importance, with_others, seed)
+        self._softmax = None
+        if is_sgd:
+            self._softmax = SoftmaxClassifier(extractor.ensemble, self._memory, self._sampler)
+        classifier = self._softmax.weights if self._softmax else (steps.locator.fit(self._memory),)
+        fitter_layer = None
+        if options.fit_box:
+            weights = [view.fitter_weight for view in views if view.fitter_weight]
+            fitting = boxes[: len(weights)]
+            window = Window.around(fitting, fine_maps, options.target_pixels)
+            self._windows = Memory(window.maps, window.holding(fitting), weights, capacity, seed)
+            fitter_layer = steps.fitter.fit(self._windows)
+        heads = zip(extractor.heads.values(), features.for_heads, strict=True)
+        references = tuple(head.reference(maps[:1], boxes[:1]) for head, maps in heads)
+        self._target = Target(ensemble, classifier, fitter_layer, references)
 
     def look(self, frame: Frame, region: Region, size: Pair, prior: float) -> Look:
         """Search a region. `prior`, from 0 to 1, is how much its middle is favoured."""
-        compute = self._camera.compute
-        self._image.copy_(region.cut(frame, compute.device))
+        steps, compute = self._steps, self._compute
         frame_corners = region.from_frame(np.array([(0, 0), frame.shape[1::-1]], dtype=float))
-        scene = np.vstack([size / region.scale, frame_corners, (prior, 0)])
-        self._scene.copy_(compute.send(scene))
-        if self._options.candidates == "random":
-            unit_box = compute.send([[0, 0, 1, 1]])
-            draws = self._sampler.around(
-                unit_box, RANDOM_CANDIDATES, shift=CANDIDATE_SHIFT, scale=CANDIDATE_GROWTH
-            )
-            self._draws.copy_(draws[0, :, :, None])
-        numbers, maps, window = self._replay(self._search)
-        kept = Window(window.maps.clone(), window.corner.clone()) if window else None
-        return Look(numbers, maps.clone(), kept)
+        numbers = compute.send(np.concatenate([size / region.scale, *frame_corners, [prior]]))
+        scene = Scene(numbers[:2], numbers[2:4], numbers[4:6], numbers[6:])
+        draws = self._sampler.candidates() if steps.options.candidates == "random" else None
+        activations = steps.stem(region.cut(frame, compute.device))
+        return steps.search(activations, self._target, scene, draws)
 
     def remember(self, look: Look, centre: Pair, size: Pair, importance: float) -> None:
         """Keep a sample, with the target's box in its region's pixels."""
-        box = self._camera.compute.send(np.concatenate([centre, size])[None])
-        self._classifier.memory.add(look.maps, box[0], importance)
-        if self._fitter and look.window:
-            self._fitter.memory.add(look.window.maps, look.window.holding(box)[0], importance)
+        box = self._compute.send(np.concatenate([centre, size])[None])
+        self._memory.add(look.maps, box, importance)
+        if look.window:
+            self._windows.add(look.window.maps, look.window.holding(box), importance)
+        self._has_news = True
+
+    def reject(self, look: Look) -> None:
+        """Keep a look-alike, to tell the target from."""
+        self._memory.add_other(look.maps, look.numbers[:1])
 
     def update(self) -> None:
-        self._classifier.update()
-        if self._fitter:
-            self._fitter.update()
-
-    def _maps(self, features: Features) -> tuple[Tensor, Tensor]:
-        """The classifier's maps and the fitter's."""
-        coarse, fine = self._ensemble(features)
-        return classifier_input(features) if self._options.learning == "sgd" else coarse, fine
-
-    def _search(self) -> Look:
-        maps, fine_maps = self._maps(self._extractor(self._image))
-        centres, lengths = self._candidates()
-        scores = self._classifier.scores(maps, centres, lengths)
-        box, score, rival = self._best(scores, centres, lengths)
-        if self._options.learning == "sgd":
-            score, rival = score.sigmoid(), rival.sigmoid()
-        window, correction = None, torch.zeros_like(box[0])
-        if self._fitter:
-            window = self._fitter.window(fine_maps, box)
-            correction = self._fitter.correction(window, box)
-        return Look(torch.cat([box[0], correction, score, rival]), maps, window)
-
-    def _candidates(self) -> tuple[Tensor, Tensor]:
-        """Spans, K x 2 x G: one grid of G x G boxes, or K separate boxes."""
-        size, side = self._scene[0, :, None], self._camera.side
-        if self._options.candidates == "random":
-            return (side - 1) / 2 + self._draws[:, :2] * size, self._draws[:, 2:] * size
-        grid = torch.arange(GRID_MARGIN, side - GRID_MARGIN, GRID_SPACING, device=size.device)
-        return grid.float().expand(1, 2, -1), size.expand(1, 2, len(grid))
-
-    def _best(
-        self, scores: Tensor, centres: Tensor, lengths: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """The paper's Eq. 1, under the motion prior: a 1 x 4 box, its score and its rival's."""
-        size, frame_start, frame_end, (prior, _) = self._scene
-        spans = [
-            centres[:, 0, None],
-            centres[:, 1, :, None],
-            lengths[:, 0, None],
-            lengths[:, 1, :, None],
-        ]
-        boxes = torch.stack([span.expand_as(scores) for span in spans], dim=-1).flatten(0, -2)
-        points = boxes[:, :2]
-        in_frame = ((points >= frame_start) & (points <= frame_end)).all(dim=1)
-        scores = torch.where(in_frame, scores.flatten(), _NEVER)
-        distance = torch.norm(points - (self._camera.side - 1) / 2, dim=1)
-        nearness = bell(distance / (PRIOR_WIDTH * self._camera.target_pixels))
-        best = (scores * (1 - prior + prior * nearness)).argmax(dim=0, keepdim=True)
-        elsewhere = ((points - points[best]).abs() > RIVAL_DISTANCE * size).any(dim=1)
-        rival = torch.where(elsewhere, scores, _NEVER).amax(dim=0, keepdim=True)
-        return boxes[best], scores[best], rival
+        if not self._has_news:
+            return
+        steps, target = self._steps, self._target
+        if self._softmax:
+            self._softmax.update()
+            target = target._replace(classifier=self._softmax.weights)
+        else:
+            layer = steps.locator.improve(target.classifier[0], self._memory)
+            target = target._replace(classifier=(layer,))
+        if target.fitter is not None and self._updates % FITTER_EVERY == 0:
+            target = target._replace(fitter=steps.fitter.improve(target.fitter, self._windows))
+        self._target, self._updates, self._has_news = target, self._updates + 1, False

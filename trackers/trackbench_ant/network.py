@@ -1,18 +1,20 @@
 """The layers trained offline: five attribute branches and their ensemble (section 3.1)."""
 
+from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from trackbench_ant.devices import Compute
-from trackbench_ant.stem import CHANNELS, Stages, Stem, unit_cells
+from trackbench_ant.heads import Head
+from trackbench_ant.options import AntOptions
+from trackbench_ant.quantised import QuantisedStem
+from trackbench_ant.stem import Activations, Projection, Stages, Stem, unit_cells
 
 ATTRIBUTES = ("motion_change", "camera_motion", "illum_change", "occlusion", "size_change")
 BRANCH_CHANNELS = 32
 ENSEMBLE_CHANNELS = 64
-_INPUT_GAIN = 12.0
-"""Brings the stem's unit cells to about unit variance a channel."""
 
 Layers = TypeVar("Layers", bound=nn.Module)
 
@@ -28,7 +30,7 @@ class Branch(nn.Module):
         whole = count * BRANCH_CHANNELS
         half = whole // 2
         self.count = count
-        self.common = _convolution(sum(CHANNELS), whole, (1, 1), 1)
+        self.common = _rectified(Projection(whole))
         self.square_flow = nn.Sequential(
             _convolution(whole, half, (1, 1), count), _convolution(half, half, (3, 3), count)
         )
@@ -44,10 +46,10 @@ class Branch(nn.Module):
         states = [branch.state_dict() for branch in branches]
         joined = cls(len(branches))
         joined.load_state_dict({key: torch.cat([s[key] for s in states]) for key in states[0]})
-        return joined
+        return joined.requires_grad_(False)
 
-    def forward(self, stem_maps: Tensor) -> Tensor:
-        common = self.common(stem_maps)
+    def forward(self, stages: Stages) -> Tensor:
+        common = self.common(stages)
         flows = [
             flow(common).permute(0, 2, 3, 1).unflatten(3, (self.count, -1))
             for flow in (self.square_flow, self.cascade_flow)
@@ -56,20 +58,23 @@ class Branch(nn.Module):
 
 
 class AttributeNetwork(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, *, heads: bool) -> None:
         super().__init__()
         self.branches = nn.ModuleDict({attribute: Branch() for attribute in ATTRIBUTES})
         self.ensemble = nn.Conv2d(len(ATTRIBUTES) * BRANCH_CHANNELS, ENSEMBLE_CHANNELS, 1)
+        self.heads = nn.ModuleDict()
+        if heads:
+            self.heads["size_change"] = Head(
+                BRANCH_CHANNELS, grid=16, context=2.0, width=48, depth=4, edges=True
+            )
+            self.heads["occlusion"] = Head(
+                BRANCH_CHANNELS, grid=9, context=1.5, width=32, depth=2, edges=False
+            )
 
     def forward(self, stages: Stages) -> Tensor:
-        stem_maps = branch_input(stages)
-        joined = torch.cat([branch(stem_maps) for branch in self.branches.values()], dim=1)
+        joined = torch.cat([branch(stages) for branch in self.branches.values()], dim=1)
         maps: Tensor = self.ensemble(joined)
         return maps
-
-
-def branch_input(stages: Stages) -> Tensor:
-    return stages.joined().mul_(_INPUT_GAIN)
 
 
 class Features(NamedTuple):
@@ -77,33 +82,49 @@ class Features(NamedTuple):
 
     stem: Stages | None
     branches: Tensor | None
+    combined: Tensor | None
+    """The branches through the trained ensemble."""
+    for_heads: tuple[Tensor, ...]
 
 
 class Extractor:
     """The frozen layers that a tracker uses, on its device."""
 
     def __init__(
-        self,
-        stem: Stem,
-        network: AttributeNetwork,
-        compute: Compute,
-        *,
-        attributes: tuple[str, ...],
-        stem_features: bool,
+        self, stem: Stem, network: AttributeNetwork, compute: Compute, options: AntOptions
     ) -> None:
-        self._stem = placed(stem, compute)
+        attributes = tuple(name for name in ATTRIBUTES if options.branches in ("all", name))
+        is_combined = attributes == ATTRIBUTES and not options.online_ensemble
+        self.stem = frozen_stem(stem, compute)
+        self._attributes, self._dtype = attributes, compute.dtype
+        network.requires_grad_(False)
         chosen = [network.branches[name] for name in attributes]
         self._branches = placed(Branch.side_by_side(chosen), compute) if chosen else None
-        self._stem_features = stem_features
-        self.ensemble = placed(network.ensemble, compute) if attributes == ATTRIBUTES else None
-        """The trained convolution. A branch that runs alone has nothing to be combined with."""
+        self._stem_features = options.stem_features
+        self.ensemble = placed(network.ensemble, compute) if is_combined else None
+        """The trained convolution. Without it, the online layers see the branches' own channels."""
+        self.heads = {
+            name: placed(head, compute).eval()
+            for name, head in network.heads.items()
+            if name in attributes and isinstance(head, Head)
+        }
 
-    def __call__(self, images: Tensor) -> Features:
-        stages = self._stem(images)
+    def __call__(self, activations: Activations) -> Features:
+        stages = Stages.of(activations, self._dtype)
+        if self._branches is None:
+            return Features(stages, None, None, ())
+        branches = self._branches(stages)
+        own = dict(zip(self._attributes, branches.split(BRANCH_CHANNELS, dim=1), strict=True))
         return Features(
             stages if self._stem_features else None,
-            self._branches(branch_input(stages)) if self._branches else None,
+            branches,
+            self.ensemble(branches) if self.ensemble else branches,
+            tuple(head.embed(stages, own[name]) for name, head in self.heads.items()),
         )
+
+
+def frozen_stem(stem: Stem, compute: Compute) -> Callable[[Tensor], Activations]:
+    return QuantisedStem(stem) if compute.quantised else placed(stem, compute)
 
 
 def placed(layers: Layers, compute: Compute) -> Layers:
@@ -112,7 +133,11 @@ def placed(layers: Layers, compute: Compute) -> Layers:
 
 
 def _convolution(inputs: int, outputs: int, size: tuple[int, int], groups: int) -> nn.Sequential:
-    layer = nn.Conv2d(inputs, outputs, size, padding=(size[0] // 2, size[1] // 2), groups=groups)
+    padding = size[0] // 2, size[1] // 2
+    return _rectified(nn.Conv2d(inputs, outputs, size, padding=padding, groups=groups))
+
+
+def _rectified(layer: nn.Conv2d) -> nn.Sequential:
     nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
     # The inputs are all positive, so a filter with a negative mean would never fire.
     layer.weight.data -= layer.weight.data.mean(dim=(1, 2, 3), keepdim=True)

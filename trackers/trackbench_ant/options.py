@@ -19,28 +19,33 @@ class AntOptions:
     stem: Path | None = option(None, "ResNet-18 in safetensors format, in place of the hub's")
     branches: Branches = option("all", "The attribute branches to run")
     stem_features: bool = option(True, "Let the ensemble see the stem as well as the branches")
-    precision: Literal["auto", "float32", "bfloat16", "float16"] = option(
-        "auto", "auto: float16 on CUDA, bfloat16 on a CPU that has it, else float32"
+    precision: Literal["auto", "int8", "float32", "bfloat16", "float16"] = option(
+        "auto", "auto: an 8-bit stem on a CPU, float16 on CUDA, float32 on MPS"
     )
 
     # The search
     region_pixels: int = option(193, "The search region's side: a multiple of 16, plus 1")
-    target_pixels: float = option(56.0, "The target's size within the region")
+    target_pixels: float = option(56.0, "The target's size within the region", search=(32, 56))
     candidates: Literal["grid", "random"] = option(
         "grid", "Every position in the region, or 256 drawn around the last box"
     )
     motion_prior: bool = option(True, "Favour boxes near where the target was heading")
-    fit_box: bool = option(True, "Fit the box's position, size and shape with a second layer")
-    recovery: bool = option(True, "Hold still when the target is lost, and search further out")
+    fit_box: bool = option(True, "Fit the box's edges with a second layer and the scale branch")
+    recovery: bool = option(True, "Report a lost target, and search the whole frame for it")
 
     # Online learning
     learning: Literal["least_squares", "sgd"] = option(
         "least_squares", "How the classifier is fitted; sgd is the paper's way"
     )
+    online_ensemble: bool = option(
+        False, "Learn the branches' combination at each update, in place of the trained one"
+    )
     augment: bool = option(True, "Learn from turned, mirrored and blurred first frames too")
-    update_every: int = option(5, "Frames between updates")
-    recent_frames: int = option(8, "How many of the latest confident frames are kept")
-    older_frames: int = option(20, "How many earlier ones are kept")
+    update_every: int = option(5, "Frames between updates", search=(2, 20))
+    recent_frames: int = option(
+        6, "How many of the latest confident frames are kept", search=(2, 16)
+    )
+    older_frames: int = option(14, "How many earlier ones are kept", search=(4, 40))
 
     def __post_init__(self) -> None:
         if self.region_pixels % 16 != 1 or not 65 <= self.region_pixels <= 513:

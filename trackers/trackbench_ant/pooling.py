@@ -25,26 +25,30 @@ class Pooling(NamedTuple):
         fractions = torch.linspace(-0.5, 0.5, bins + 1, device=maps.device)
         edges = centres[..., None] + lengths[..., None] * fractions
         cells = torch.arange(maps.shape[-2], device=maps.device)
-        reach = (edges[..., None, :] - cells[:, None]).clamp_(-1, 1)
+        reach = (edges[..., None, :] - cells[:, None]).clamp(-1, 1)
         integral = reach - 0.5 * reach * reach.abs()  # of a cell's triangular weight
         # The square root keeps a box's features the same length for any number of bins.
-        weights = integral.diff() * (bins**0.5 / lengths)[..., None, None]
+        weights = (integral[..., 1:] - integral[..., :-1]) * (bins**0.5 / lengths)[..., None, None]
         columns, rows = weights.flatten(-2).to(maps.dtype).unbind(-3)
         return cls(rows, columns, bins)
 
     def scores(self, maps: Tensor, layer: Tensor) -> Tensor:
         """Each box's output from a fully connected layer, channels x (bins x bins)."""
-        votes = torch.unflatten(maps @ layer.to(maps.dtype), -1, (self.bins, self.bins))
-        votes = votes.transpose(-3, -2).flatten(-2).flatten(-3, -2)
-        by_row = torch.einsum("...yr,...rc->...yc", self.rows, votes)
-        return (by_row @ self.columns.mT).float()
+        *batch, cells, _ = map(int, maps.shape[:-1])
+        votes = (maps @ layer.to(maps.dtype)).view(-1, cells, self.bins, self.bins)
+        votes = votes.transpose(1, 2).reshape(*batch, cells * self.bins, -1)
+        if self.rows.shape[:-2] == votes.shape[:-2]:
+            by_row = self.rows @ votes
+        else:  # Separate boxes share a map, which that product would copy for each of them.
+            by_row = (self.rows.transpose(-3, -2) @ votes).transpose(-3, -2)
+        return (by_row @ self.columns.transpose(-2, -1)).float()
 
     def gradient(self, maps: Tensor, coefficients: Tensor) -> Tensor:
         """Of the sum of `coefficients` times `scores`, with respect to the layer."""
-        cells = (maps.shape[-2], self.bins)
-        votes = self.rows.mT @ coefficients.to(maps.dtype) @ self.columns
-        votes = votes.view(*votes.shape[:-2], *cells, *cells).transpose(-3, -2)
-        return (maps.flatten(0, -2).T @ votes.reshape(-1, self.bins**2)).float()
+        cells, channels = map(int, maps.shape[-2:])
+        votes = self.rows.transpose(-2, -1) @ coefficients.to(maps.dtype) @ self.columns
+        votes = votes.view(-1, self.bins, cells, self.bins).transpose(1, 2)
+        return (maps.reshape(-1, channels).t() @ votes.reshape(-1, self.bins**2)).float()
 
 
 def pooling_of_boxes(boxes: Tensor, bins: int, maps: Tensor) -> Pooling:

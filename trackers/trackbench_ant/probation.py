@@ -1,45 +1,61 @@
-"""Doubt after a leap from or to a weak match.
+"""Doubt about what is being followed, after the target was lost or seemed to leap.
 
-Such a leap is as often a look-alike, seen while the target is hidden, as the target itself after a
-sudden move. So it is followed but not learned, and the place that it left is still searched.
+What turns up then is as often a look-alike as the target. So it is followed but not learned, and
+the search goes on around the last place that was certain.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
-from trackbench_ant.regions import Pair
+from trackbench_ant.regions import ELSEWHERE, Pair
 
-LEAP = 0.75
-"""In target sizes, from one box to the next."""
 CLEAR_ABOVE = 0.5
 """A leap between two such scores is fast motion. A target that gets hidden fades first."""
-TRUST_ABOVE = 0.75
-"""Such a score ends all doubt. A look-alike that was never learned can reach 0.7."""
-FRAMES = 30
-"""After this many, whatever is being followed is taken for the target."""
+TRUST_ABOVE = 0.7
+"""Such a score ends all doubt."""
+FRAMES = 25
+"""After being followed for this many, a thing is taken for the target."""
+FAR_SHARE = 0.7
+"""What is left of a score that lies further off than the target can have gone."""
 
 
 class Probation:
-    def __init__(self) -> None:
-        self.origin: Pair | None = None
-        """Where the doubted leap began. None while nothing is in doubt."""
-        self._frames_left = 0
-        self._was_clear = self._is_clear = True
+    def __init__(self, centre: Pair, size: Pair) -> None:
+        self.origin, self._size = centre, size
+        """The last place that was certain."""
+        self._frames_unsure = self._frames_left = 0
+        self._last_score = 1.0
 
-    def next_frame(self) -> None:
-        self._was_clear, self._is_clear = self._is_clear, False
+    @property
+    def is_on(self) -> bool:
+        return self._frames_left > 0
+
+    @property
+    def spread(self) -> float:
+        """From 0 to 1: how much of the frame the target may be in by now."""
+        return min(self._frames_unsure / FRAMES, 1)
+
+    def plausibility(self, places: NDArray[np.float64]) -> NDArray[np.float64]:
+        """A target is expected to move by under half its size a frame."""
+        reach = np.sqrt(self._size.prod()) * (2 + self._frames_unsure / 2)
+        distances = np.square((places - self.origin) / reach).sum(axis=-1)
+        return np.asarray(FAR_SHARE + (1 - FAR_SHARE) / (1 + distances))
+
+    def note_miss(self) -> None:
+        if self._last_score == 0:
+            self._frames_left = FRAMES
+        self._frames_unsure += 1
+        self._last_score = 0
+
+    def note_move(self, start: Pair, end: Pair, score: float) -> None:
+        is_leap = np.linalg.norm(end - start) > ELSEWHERE * np.sqrt(self._size.prod())
         self._frames_left -= 1
-        if self._frames_left <= 0:
-            self.origin = None
-
-    def note_move(self, start: Pair, end: Pair, size: Pair, score: float) -> None:
-        self._is_clear = score > CLEAR_ABOVE
-        reach = LEAP * np.sqrt(size.prod())
         if score > TRUST_ABOVE:
-            self.origin = None
-        elif np.linalg.norm(end - start) > reach:
-            if self.origin is None:
-                if not (self._was_clear and self._is_clear):
-                    self.origin, self._frames_left = start, FRAMES
-            # Only a leap back counts. Under a moving camera a look-alike can drift to the origin.
-            elif np.linalg.norm(end - self.origin) < reach:
-                self.origin = None
+            self._frames_left = 0
+        elif is_leap and not self.is_on and min(score, self._last_score) < CLEAR_ABOVE:
+            self._frames_left = FRAMES
+        self._frames_unsure += 1
+        self._last_score = score
+
+    def note_certain(self, centre: Pair, size: Pair) -> None:
+        self.origin, self._size, self._frames_unsure = centre, size, 0

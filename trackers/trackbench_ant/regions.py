@@ -15,6 +15,8 @@ Pair = NDArray[np.float64]
 
 SQUARING = 0.7
 """How far a long target is squeezed towards a square: 0 keeps its shape."""
+ELSEWHERE = 0.75
+"""In target sizes: a box this far from another shows something else."""
 _MOST_PIXELS_READ = 2.0
 """For each pixel of the region, along one side. Past it, rows and columns are skipped."""
 
@@ -40,6 +42,10 @@ class Region:
     def from_frame(self, point: Pair) -> Pair:
         return (point - self.corner) / self.scale - 0.5
 
+    def meets(self, centre: Pair, size: Pair) -> bool:
+        extent = self.scale * self.side
+        return bool((np.abs(centre - self.corner - extent / 2) < (extent + size) / 2).all())
+
     def cut(self, frame: Frame, device: torch.device) -> Tensor:
         """1 x 3 x side x side. Past the frame's edge, the edge's pixels repeat.
 
@@ -47,13 +53,15 @@ class Region:
         """
         columns, left, right = self._reach(0, frame.shape[1])
         rows, top, bottom = self._reach(1, frame.shape[0])
-        pixels = torch.from_numpy(frame[rows, columns].copy()).to(device, non_blocking=True)
+        pixels = torch.from_numpy(frame[rows, columns].copy()).to(
+            device, non_blocking=device.type == "cuda"
+        )
         image = pixels[None].permute(0, 3, 1, 2)
         if device.type != "cpu":
             image = image.float()  # Only the CPU resamples bytes.
         if left or right or top or bottom:
             image = F.pad(image, (left, right, top, bottom), mode="replicate")
-        return F.interpolate(image, (self.side, self.side), mode="bilinear", antialias=True).float()
+        return F.interpolate(image, (self.side, self.side), mode="bilinear", antialias=True)
 
     def _reach(self, axis: int, length: int) -> tuple[slice, int, int]:
         """The pixels to read along an axis, and how many more lie before and after the frame."""

@@ -8,6 +8,7 @@ from trackbench_ant.devices import Compute
 POSITIVE_OVERLAP = 0.7
 POSITIVES = 32
 NEGATIVES = 96
+CANDIDATES = 256
 
 
 class BoxSampler:
@@ -27,6 +28,11 @@ class BoxSampler:
         growth, stretch = scale * noise[..., 2], aspect * noise[..., 3]
         factors = torch.stack([growth + stretch, growth - stretch], dim=-1).exp()
         return torch.cat([centres + shift * sizes * noise[..., :2], sizes * factors], dim=-1)
+
+    def candidates(self) -> Tensor:
+        """The paper's, around a box of size 1 at the origin: 256 x 4 x 1."""
+        unit_box = self._compute.send([[0, 0, 1, 1]])
+        return self.around(unit_box, CANDIDATES, shift=0.3, scale=0.025)[0, :, :, None]
 
     def positives(self, boxes: Tensor, count: int = POSITIVES) -> Tensor:
         drawn = self.around(boxes, 3 * count, shift=0.06, scale=0.07, aspect=0.03)

@@ -1,19 +1,18 @@
 """The classifier learned online as in the paper (section 3.3): a softmax loss and SGD."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from trackbench_ant.memory import Capacity, Memory, Shares
+from trackbench_ant.locator import BINS
+from trackbench_ant.memory import Memory
 from trackbench_ant.network import Features
 from trackbench_ant.pooling import Pooling, pooling_of_boxes
 from trackbench_ant.sampling import NEGATIVES, POSITIVES, BoxSampler
 from trackbench_ant.stem import STRIDE
-from trackbench_ant.views import View
 
-BINS = 5
 CONTEXT = 1.25
 LAYER_RATE = 0.001
 ENSEMBLE_RATE = 0.0001
@@ -24,7 +23,6 @@ MINED_FROM = 1024
 FRAMES_A_STEP = 4
 FIRST_FRAME_STEPS = 50
 UPDATE_STEPS = 15
-SHARES = Shares(first=0.2, recent=0.5)
 LOGIT_GAIN = 20.0
 """The paper's rates suit VGG-M's activations, which are far longer than our unit cells."""
 
@@ -52,62 +50,60 @@ def logits(maps: Tensor, layer: Tensor, bias: Tensor, boxes: Tensor) -> Tensor:
     return LOGIT_GAIN * scores.flatten(1) + bias
 
 
-class SoftmaxClassifier:
-    """A new fully connected layer on a fine-tuned ensemble. A score is a probability."""
+def scores(weights: tuple[Tensor, ...], maps: Tensor, centres: Tensor, lengths: Tensor) -> Tensor:
+    """As logits, so that boxes near certainty still have an order."""
+    layer, bias, *ensemble = weights
+    pooling = Pooling.of(centres / STRIDE, lengths * (CONTEXT / STRIDE), BINS, maps)
+    return LOGIT_GAIN * pooling.scores(_combined(maps, ensemble), layer) + bias
 
-    def __init__(
-        self,
-        trained: nn.Conv2d | None,
-        maps: Tensor,
-        boxes: Tensor,
-        views: Sequence[View],
-        capacity: Capacity,
-        seed: int,
-        sampler: BoxSampler,
-    ) -> None:
-        importance = [view.locator_weight for view in views]
-        self.memory = Memory(maps, boxes, importance, capacity, SHARES, seed)
-        self._sampler = sampler
-        self._ensemble = [
+
+class SoftmaxClassifier:
+    """A new fully connected layer on a fine-tuned ensemble."""
+
+    def __init__(self, trained: nn.Conv2d | None, memory: Memory, sampler: BoxSampler) -> None:
+        self._memory, self._sampler = memory, sampler
+        self._ensemble: list[Tensor] = [
             nn.Parameter(tensor.float().squeeze().clone())
             for tensor in (trained.parameters() if trained else ())
         ]
-        self._layer = nn.Parameter(boxes.new_zeros(self._combined(maps).shape[-1], BINS**2))
+        maps, boxes, *_ = memory.first_samples()
+        channels = _combined(maps[:1], self._ensemble).shape[-1]
+        self._layer = nn.Parameter(boxes.new_zeros(channels, BINS**2))
         self._bias = nn.Parameter(boxes.new_zeros(()))
         self._optimiser = sgd(
             [([self._layer, self._bias], LAYER_RATE), (self._ensemble, ENSEMBLE_RATE)]
         )
         self._learn(FIRST_FRAME_STEPS)
 
-    def scores(self, maps: Tensor, centres: Tensor, lengths: Tensor) -> Tensor:
-        """As logits, so that boxes near certainty still have an order."""
-        pooling = Pooling.of(centres / STRIDE, lengths * (CONTEXT / STRIDE), BINS, maps)
-        return LOGIT_GAIN * pooling.scores(self._combined(maps), self._layer) + self._bias
+    @property
+    def weights(self) -> tuple[Tensor, ...]:
+        return tuple(tensor.detach() for tensor in (self._layer, self._bias, *self._ensemble))
 
     def update(self) -> None:
         self._learn(UPDATE_STEPS)
 
     def _learn(self, steps: int) -> None:
-        weights = self.memory.reweigh()
+        samples, chances = self._memory.samples(), torch.from_numpy(self._memory.weights())
         for _ in range(steps):
             frames = torch.multinomial(
-                weights, FRAMES_A_STEP, replacement=True, generator=self._sampler.generator
-            ).to(self._layer.device, non_blocking=True)
-            boxes = self.memory.boxes[frames]
+                chances, FRAMES_A_STEP, replacement=True, generator=self._sampler.generator
+            ).to(self._layer.device, non_blocking=self._layer.is_cuda)
+            boxes = samples.boxes[frames]
             positives = self._sampler.positives(boxes, POSITIVES // FRAMES_A_STEP)
             pool = self._sampler.negatives(boxes, MINED_FROM // FRAMES_A_STEP, NEGATIVE_OVERLAP)
             with torch.enable_grad():
-                maps = self._combined(self.memory.maps[frames])
-                scores = logits(maps, self._layer, self._bias, torch.cat([positives, pool], dim=1))
-                of_positives, of_pool = scores.tensor_split([positives.shape[1]], dim=1)
+                maps = _combined(samples.maps[frames], self._ensemble)
+                drawn = logits(maps, self._layer, self._bias, torch.cat([positives, pool], dim=1))
+                of_positives, of_pool = drawn.tensor_split([positives.shape[1]], dim=1)
                 loss = softmax_loss(of_positives, of_pool.flatten().topk(NEGATIVES).values)
                 self._optimiser.zero_grad()
                 torch.autograd.backward(loss)
             self._optimiser.step()
 
-    def _combined(self, maps: Tensor) -> Tensor:
-        if not self._ensemble:
-            return maps
-        filters, bias = (tensor.to(maps.dtype) for tensor in self._ensemble)
-        branches, stem = maps.tensor_split([filters.shape[1]], dim=-1)
-        return torch.cat([F.linear(branches, filters, bias), stem], dim=-1)
+
+def _combined(maps: Tensor, ensemble: list[Tensor]) -> Tensor:
+    if not ensemble:
+        return maps
+    filters, bias = (tensor.to(maps.dtype) for tensor in ensemble)
+    count = int(filters.shape[1])
+    return torch.cat([F.linear(maps[..., :count], filters, bias), maps[..., count:]], dim=-1)

@@ -1,41 +1,43 @@
 """ANT's tracking loop (section 3.3)."""
 
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from trackbench import Box, Estimate, Frame, TrackbenchError, Tracker
+from trackbench import Box, Estimate, Frame, Tracker, checked_box
+from trackbench_ant.boxes import FOLLOWED, REPORTED, refitted
 from trackbench_ant.devices import Compute
-from trackbench_ant.model import Look, TargetModel
+from trackbench_ant.framing import Framing
+from trackbench_ant.model import TargetModel
 from trackbench_ant.motion import Motion
-from trackbench_ant.network import ATTRIBUTES, Extractor
 from trackbench_ant.options import PRESETS, AntOptions
 from trackbench_ant.probation import Probation
 from trackbench_ant.regions import Pair, Region
-from trackbench_ant.stem import find_stem, load_stem
-from trackbench_ant.views import Camera
-from trackbench_ant.weightfiles import SHIPPED, load_weights
+from trackbench_ant.scout import Scout
+from trackbench_ant.search import Look
+from trackbench_ant.stem import find_stem
+from trackbench_ant.steps import Steps
+from trackbench_ant.weightfiles import SHIPPED
 
-PRIOR = 0.33
-PRIOR_WHILE_LOST = 0.2
-
+PRIOR = 0.3
+IN_VIEW_POWER = 1.5
 USUAL_SCORE = 0.7
 EASE_POWER = 0.4
 EASE_RATE = 0.03
 """A hard target scores low even when it is held, so scores are scaled by its running mean."""
 
-# Thresholds on the best box's scaled score.
-LOST_BELOW = 0.2
-SEARCH_FURTHER_BELOW = 0.35
-RESIZE_ABOVE = 0.35
-LEARN_ABOVE = 0.38
-JUMP_ABOVE = 0.5
-
+# Thresholds on the best box's scaled confidence.
+LOST_BELOW = 0.14
+SURE_ABOVE = 0.25
 JUMP_MARGIN = 1.4
-"""A box in the further region must score this many times the nearer one's score."""
+"""A box elsewhere must score this many times the nearer one's score, and `SURE_ABOVE`."""
 RIVAL_LIMIT = 0.85
-"""With a rival at this part of the best score, the frame may be wrong and isn't learned."""
+"""With a rival at this part of the best confidence, the frame may be wrong and isn't learned."""
+SCOUT_EVERY = 10
+"""Frames between searches for look-alikes, while the target is held."""
 
 
 class Sighting(NamedTuple):
@@ -43,10 +45,15 @@ class Sighting(NamedTuple):
 
     centre: Pair
     size: Pair
-    shift: Pair
-    growth: Pair
+    reported: tuple[Pair, Pair]
+    """The centre and size to give the user, which follow the scale branch more closely."""
     score: float
-    rival: float
+    """The classifier's, which knows the target as it has lately been."""
+    visibility: float
+    """How much of the first frame's target the occlusion branch sees there."""
+    confidence: float
+    """The score, lowered by poor visibility."""
+    is_contested: bool
     region: Region
     look: Look
 
@@ -65,85 +72,113 @@ class AntTracker(Tracker):
         options = self.options
         compute = Compute.choose(device, options.precision)
         weights_file = options.weights or SHIPPED / f"{options.recipe}.safetensors"
-        network, record = load_weights(weights_file)
-        stem_file = find_stem(options.stem)
-        stem = load_stem(stem_file)
-        if stem.fingerprint != record.stem:
-            raise TrackbenchError(
-                f"The weights {weights_file} were trained on another stem than {stem_file}. "
-                "Name their own with stem=FILE, or run `trackbench train ant --stem FILE`."
-            )
-        attributes = tuple(name for name in ATTRIBUTES if options.branches in ("all", name))
-        self.extractor = Extractor(
-            stem, network, compute, attributes=attributes, stem_features=options.stem_features
-        )
-        self.camera = Camera(compute, options.region_pixels, options.target_pixels)
+        self.weight_files = files = weights_file, find_stem(options.stem)
+        versions = tuple(file.stat().st_mtime_ns if file.is_file() else 0 for file in files)
+        self.steps = _recorded(*files, options, compute, (*versions, torch.get_num_threads()))
         self.device = str(compute.device)
-        self.weight_files = (weights_file, stem_file)
-        self.trained_on = frozenset(record.sequences if attributes else ())
+        self.trained_on = frozenset(self.steps.record.sequences * (options.branches != "none"))
 
     @torch.no_grad()
     def init(self, frame: Frame, box: Box) -> None:
-        self._motion = motion = Motion(frame, box, self.seed)
-        self._model = TargetModel(
-            self.extractor, self.camera, self.options, self.seed, frame, motion.centre, motion.size
-        )
-        self._probation = Probation()
+        box = checked_box(box, frame)
+        self._motion = motion = Motion(frame, box)
+        self._framing = Framing(frame, box)
+        self._model = TargetModel(self.steps, frame, motion.centre, motion.size, self.seed)
+        self._scout = Scout(frame, motion.centre, motion.size, self.seed)
+        self._probation = Probation(motion.centre, motion.size)
         self._frames_seen = 0
         self._ease = 1.0
 
     @torch.no_grad()
     def update(self, frame: Frame) -> Estimate:
         options, motion = self.options, self._motion
-        prior = options.motion_prior * (PRIOR_WHILE_LOST if motion.frames_lost else PRIOR)
+        self._frames_seen += 1
         centre = motion.expected_centre(use_velocity=options.motion_prior)
-        self._probation.next_frame()
-        near = self._search(frame, centre, prior)
+        near = self._search(frame, centre, motion.size, options.motion_prior * PRIOR)
         best = self._search_elsewhere(frame, near) if options.recovery else near
 
-        found = best.score > LOST_BELOW or not options.recovery
+        # What was held a frame ago may look quite new. What turns up after a loss may not.
+        found = (best.confidence if self._probation.is_on else best.score) > LOST_BELOW
+        found = found or not options.recovery
         if found:
-            self._follow(best, jumped=best is not near)
+            self._probation.note_move(motion.centre, best.centre, best.confidence)
+            motion.move(best.centre, best.size, jumped=best is not near)
+            self._learn(frame, best)
         else:
+            self._probation.note_miss()
             motion.miss()
-
-        self._frames_seen += 1
         if self._frames_seen % options.update_every == 0:
             self._model.update()
-        return Estimate(motion.box if found else None, float(np.clip(best.score, 0, 1)))
+        return self._estimate(best) if found else Estimate(None, max(float(best.confidence), 0))
+
+    def _estimate(self, best: Sighting) -> Estimate:
+        """What is doubtful or nearly out of the frame is followed, but reported as gone."""
+        box, in_view = self._framing.place(*best.reported)
+        confidence = float(np.clip(best.confidence * in_view**IN_VIEW_POWER, 0, 1))
+        least = SURE_ABOVE if in_view < 1 or self._probation.is_on else LOST_BELOW
+        return Estimate(None if self.options.recovery and confidence < least else box, confidence)
+
+    def _search(self, frame: Frame, centre: Pair, size: Pair, prior: float) -> Sighting:
+        region = self.steps.camera.region(centre, size)
+        look = self._model.look(frame, region, size, prior)
+        box, scores, *opinions = np.array(look.numbers.tolist())  # the one wait for the device
+        score, visibility, confidence, rival = scores
+        is_contested = rival >= RIVAL_LIMIT * confidence
+        score, confidence = (value / self._ease**EASE_POWER for value in (score, confidence))
+        centre, size = region.to_frame(box[:2]), box[2:] * region.scale
+        followed = reported = centre, size
+        if self.options.fit_box:
+            followed = refitted(centre, size, FOLLOWED, *opinions)
+            reported = refitted(centre, size, REPORTED, *opinions)
+        return Sighting(
+            *followed, reported, score, visibility, confidence, is_contested, region, look
+        )
 
     def _search_elsewhere(self, frame: Frame, near: Sighting) -> Sighting:
-        """A better sighting in another region, or else the near one."""
-        if self._probation.origin is not None:
-            back = self._search(frame, self._probation.origin, prior=0)
-            if back.score > max(LEARN_ABOVE, near.score):
-                return back
-        if near.score < SEARCH_FURTHER_BELOW:
-            extent = near.region.scale * near.region.side
-            far = self._search(frame, self._motion.further_centre(extent), prior=0)
-            if far.score > max(JUMP_ABOVE, JUMP_MARGIN * near.score):
-                return far
-        return near
+        """A better sighting in one other region, or else the near one."""
+        probation = self._probation
+        is_held = near.confidence > SURE_ABOVE and not probation.is_on
+        if is_held and self._frames_seen % SCOUT_EVERY:
+            return near
+        where = self._scout.suggest(
+            frame, near.centre, probation.origin, probation.spread, probation.plausibility
+        )
+        far = self._search(frame, *where, prior=0)
+        if is_held:
+            is_apart = not far.region.meets(near.centre, near.size)
+            if is_apart and far.score > LOST_BELOW and far.visibility < near.visibility:
+                self._model.reject(far.look)
+            return near
+        far_share, near_share = probation.plausibility(np.array([far.centre, near.centre]))
+        margin = 1 if probation.is_on else JUMP_MARGIN
+        to_beat = margin * max(near.confidence * near_share, SURE_ABOVE)
+        return far if far.confidence * far_share > to_beat else near
 
-    def _search(self, frame: Frame, centre: Pair, prior: float) -> Sighting:
-        region = self.camera.region(centre, self._motion.size)
-        look = self._model.look(frame, region, self._motion.size, prior)
-        numbers = np.array(look.numbers.tolist())  # the one wait for the device
-        point, size, shift, growth, scores = numbers.reshape(5, 2)
-        score, rival = scores / self._ease**EASE_POWER
-        centre, size = region.to_frame(point), size * region.scale
-        return Sighting(centre, size, shift, growth, score, rival, region, look)
+    def _learn(self, frame: Frame, best: Sighting) -> None:
+        motion, region, is_wary = self._motion, best.region, self.options.recovery
+        if best.confidence <= SURE_ABOVE or (is_wary and self._probation.is_on):
+            return
+        self._probation.note_certain(motion.centre, motion.size)
+        if is_wary and best.is_contested:
+            return
+        centre, size = region.from_frame(motion.centre), motion.size / region.scale
+        self._model.remember(best.look, centre, size, min(best.score, 1))
+        if is_wary:
+            self._scout.learn(frame, motion.centre, motion.size)
+            unscaled = best.score * self._ease**EASE_POWER
+            self._ease += EASE_RATE * (unscaled / USUAL_SCORE - self._ease)
 
-    def _follow(self, best: Sighting, *, jumped: bool) -> None:
-        motion, region = self._motion, best.region
-        self._probation.note_move(motion.centre, best.centre, motion.size, best.score)
-        motion.move(best.centre, best.size, best.shift, jumped=jumped)
-        if self.options.fit_box and best.score > RESIZE_ABOVE:
-            motion.resize(best.growth)
-        is_doubtful = self._probation.origin is not None or best.rival >= RIVAL_LIMIT * best.score
-        if best.score > LEARN_ABOVE and not (is_doubtful and self.options.recovery):
-            centre, size = region.from_frame(motion.centre), motion.size / region.scale
-            self._model.remember(best.look, centre, size, min(best.score, 1))
-            if self.options.recovery:
-                unscaled = best.score * self._ease**EASE_POWER
-                self._ease += EASE_RATE * (unscaled / USUAL_SCORE - self._ease)
+
+@lru_cache(maxsize=4)
+@torch.no_grad()
+def _recorded(
+    weights: Path, stem: Path, options: AntOptions, compute: Compute, _versions: tuple[int, ...]
+) -> Steps:
+    """Recording the graphs takes seconds, so it is done before any frame, and once a process."""
+    steps = Steps(weights, stem, options, compute)
+    if compute.records_graphs:
+        blank, pair = np.zeros((32, 32, 3), np.uint8), np.full(2, 16.0)
+        model = TargetModel(steps, blank, pair, pair, seed=0)
+        model.remember(model.look(blank, steps.camera.region(pair, pair), pair, 0), pair, pair, 1)
+        model.update()
+    return steps

@@ -30,25 +30,22 @@ class View:
     """The target alone changes places with what lies this far off, in target sizes."""
     locator_weight: float = 1
     fitter_weight: float = 1
-    """Low where the change leaves the box a poor fit."""
+    """0 where the change leaves the box a poor fit. Such views come last."""
 
 
 FIRST_FRAME_VIEWS = (
     View(),
     View(shift=(-0.5, -0.2), moved=(1.0, 0.4), locator_weight=4.0, fitter_weight=1.5),
     View(shift=(0.45, 0.3), moved=(-0.9, -0.6), locator_weight=4.0, fitter_weight=1.5),
-    View(mirrored=True, locator_weight=1.0, fitter_weight=0.5),
-    View(degrees=12, shift=(0.06, -0.12), locator_weight=1.0, fitter_weight=0.5),
-    View(degrees=-12, shift=(-0.12, 0.06), locator_weight=1.0, fitter_weight=0.5),
-    View(degrees=35, locator_weight=1.0, fitter_weight=0.1),
-    View(degrees=-35, locator_weight=1.0, fitter_weight=0.1),
-    View(degrees=70, locator_weight=0.6, fitter_weight=0.03),
-    View(degrees=-70, locator_weight=0.6, fitter_weight=0.03),
-    View(blur=(2.0, 2.0), shift=(0.04, 0.04), locator_weight=1.0, fitter_weight=0.7),
-    View(blur=(4.0, 0), locator_weight=1.0, fitter_weight=0.7),
-    View(blur=(0, 4.0), locator_weight=1.0, fitter_weight=0.7),
+    View(mirrored=True, fitter_weight=0.5),
+    View(degrees=12, shift=(0.06, -0.12), fitter_weight=0.5),
+    View(degrees=-12, shift=(-0.12, 0.06), fitter_weight=0.5),
+    View(blur=(2.0, 2.0), shift=(0.04, 0.04), fitter_weight=0.7),
+    View(blur=(4.0, 0), fitter_weight=0.7),
+    View(blur=(0, 4.0), fitter_weight=0.7),
     View(zoom=(1.2, 1.2), shift=(-0.18, 0.18)),
     View(zoom=(0.83, 0.83), shift=(0.18, -0.18)),
+    *(View(degrees=degrees, fitter_weight=0) for degrees in (35, -35, 70, -70)),
 )
 
 
@@ -69,7 +66,7 @@ class Camera:
         """N x 3 x side x side images, and the target's centre and size in each, N x 4."""
         margin = round(self.side * (_MARGIN - 1) / 2)
         wide = Region.around(centre, scale_for(size, self.target_pixels), self.side + 2 * margin)
-        source = wide.cut(frame, self.compute.device)
+        source = wide.cut(frame, self.compute.device).float()
         source_centre, middle = wide.from_frame(centre), (wide.side - 1) / 2
         images, boxes = [], []
         for view in views:

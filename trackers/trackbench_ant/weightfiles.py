@@ -11,7 +11,8 @@ from safetensors.torch import save
 from trackbench import TrackbenchError
 from trackbench_ant.network import AttributeNetwork
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 2 may hold heads. Format 1 is the same without them."""
 SHIPPED = Path(__file__).parent / "weights"
 _RECORD_KEY = "trackbench_ant"
 
@@ -31,7 +32,6 @@ def serialise(network: AttributeNetwork, record: TrainingRecord) -> bytes:
 
 
 def load_weights(path: Path) -> tuple[AttributeNetwork, TrainingRecord]:
-    network = AttributeNetwork()
     try:
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})[_RECORD_KEY])
@@ -40,7 +40,9 @@ def load_weights(path: Path) -> tuple[AttributeNetwork, TrainingRecord]:
                     f"{path} has weights format {header['format_version']}, and this trackbench "
                     f"reads up to {FORMAT_VERSION}. Upgrade trackbench."
                 )
-            network.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        network = AttributeNetwork(heads=any(name.startswith("heads.") for name in tensors))
+        network.load_state_dict(tensors)
         record = TrainingRecord(header["stem"], header["sequences"], header["settings"])
     except OSError as error:
         raise TrackbenchError(f"Cannot read the weights {path}: {error}") from error

@@ -26,7 +26,7 @@ _LOSSES_SHOWN = 50
     type=click.Path(file_okay=False, path_type=Path),
     default="datasets",
     envvar="TRACKBENCH_DATA",
-    help="The data root, which holds vot2013/ to vot2018/, or some of them.",
+    help="The data root, which holds davis2016/, mot15/ and vot2013/ to vot2022/, or some.",
 )
 @click.option("--output", type=_FILE, default="ant.safetensors", help="The file to write.")
 @click.option("--overwrite", is_flag=True, help="Replace that file if it exists.")
@@ -34,9 +34,10 @@ _LOSSES_SHOWN = 50
 @click.option("--whole", is_flag=True, help="Train all layers together, not in two stages.")
 @click.option("--synthesis/--no-synthesis", default=None, help="Make up examples of attributes.")
 @click.option("--iterations", type=click.IntRange(min=1), help="For each branch, and for stage 2.")
+@click.option("--bfloat16", is_flag=True, help="Learn in bfloat16: faster on a CPU that has it.")
 @click.option("--leave-out", multiple=True, help="A sequence not to train on, as vot2014/ball.")
 @click.option("--stem", type=_FILE, help="ResNet-18 in safetensors format, in place of the hub's.")
-@click.option("--device", default="auto", help="auto, cpu, cuda or cuda:N.")
+@click.option("--device", default="auto", help="auto, cpu, mps, cuda or cuda:N.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Seeds every draw.")
 def train(
     data: Path,
@@ -46,17 +47,18 @@ def train(
     whole: bool,
     synthesis: bool | None,
     iterations: int | None,
+    bfloat16: bool,
     leave_out: tuple[str, ...],
     stem: Path | None,
     device: str,
     seed: int,
 ) -> None:
-    """Train ANT's branches and ensemble on the VOT sequences that are not in OTB100."""
-    settings = replace(RECIPES[recipe], two_stage=not whole, seed=seed)
+    """Train ANT's branches, heads and ensemble on DAVIS, MOT and the VOT videos outside OTB100."""
+    settings = replace(RECIPES[recipe], two_stage=not whole, bfloat16=bfloat16, seed=seed)
     if synthesis is not None:
         settings = replace(settings, synthesise=synthesis)
     if iterations is not None:
-        settings = replace(settings, branch_iterations=iterations, ensemble_iterations=iterations)
+        settings = replace(settings, iterations=dict.fromkeys(settings.iterations, iterations))
     if output.exists() and not overwrite:
         raise UsageError(f"{output} exists. Name another --output, or pass --overwrite.")
     compute = Compute.choose(device)
@@ -75,7 +77,7 @@ def train(
             console.print(
                 f"Training on {len(videos)} sequences ({frames} frames) on {compute.device}."
             )
-            bar = progress.add_task("", total=settings.iterations)
+            bar = progress.add_task("", total=sum(settings.iterations.values()))
 
             def report(stage: str, loss: float) -> None:
                 losses[stage].append(loss)

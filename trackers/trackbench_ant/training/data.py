@@ -1,5 +1,6 @@
-"""The VOT sequences to train on, and the frames of them to draw."""
+"""The sequences to train on, and the frames of them to draw."""
 
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
@@ -17,34 +18,48 @@ LEFT_OUT = {
     "vot2014": (
         "basketball bolt car david diving gymnastics jogging motocross skating trellis woman"
     ),
-    **{f"vot{year}": _ALSO_IN_OTB_SINCE_2015 for year in range(2015, 2019)},
+    **{f"vot{year}": _ALSO_IN_OTB_SINCE_2015 for year in range(2015, 2023)},
+    "davis2016": "",
+    "mot15": "",
 }
-"""MDNet's list: the videos that are also in OTB100, often under other names."""
-FURTHEST_QUERY = 60
-"""Frames between an episode's support frame and its queries."""
+"""The datasets to train on, each with its videos that are also in OTB100, by MDNet's list."""
+MOST_FRAMES = 120
+GAPS = (10, 300)
+"""The range, in frames, of how far an episode may reach from its first frame."""
 
 
 class Video(NamedTuple):
-    name: str
-    """With its edition, as "vot2014/ball"."""
+    dataset: str
     sequence: Sequence
 
+    @property
+    def name(self) -> str:
+        return f"{self.dataset}/{self.sequence.name}"
 
-class Frames(NamedTuple):
-    """A frame to learn the target from, and some to recognise it in."""
+    @property
+    def scene(self) -> tuple[str, str]:
+        """Shared by the targets of one video."""
+        return self.dataset, self.sequence.video or self.sequence.name
 
-    sequence: Sequence
-    support: int
-    queries: list[int]
+    @property
+    def usable(self) -> np.ndarray:
+        """Neighbouring frames teach the same thing, so a long sequence is thinned."""
+        frames = np.flatnonzero(self.sequence.annotated)
+        return np.isin(np.arange(len(self.sequence)), frames[:: 1 + len(frames) // MOST_FRAMES])
+
+    def having(self, attribute: str) -> np.ndarray:
+        none = np.zeros(len(self.sequence), dtype=bool)
+        return self.sequence.frame_attributes.get(attribute, none)
 
 
 def find_videos(data_root: Path, leave_out: Collection[str] = ()) -> list[Video]:
     videos = []
-    for edition, in_otb in LEFT_OUT.items():
-        if (data_root / edition).is_dir() and any((data_root / edition).glob("*/groundtruth.txt")):
-            dataset = load_dataset(edition, data_root)
-            names = [name for name in dataset.names if name.lower() not in in_otb.split()]
-            videos += [Video(f"{edition}/{name}", dataset.load(name)) for name in names]
+    for name, in_otb in LEFT_OUT.items():
+        if not (data_root / name).is_dir():
+            continue
+        dataset = load_dataset(name, data_root)
+        kept = [sequence for sequence in dataset.names if sequence.lower() not in in_otb.split()]
+        videos += [Video(name, dataset.load(sequence)) for sequence in kept]
     if unknown := set(leave_out) - {video.name for video in videos}:
         raise UsageError(
             f"Cannot leave out {', '.join(sorted(unknown))}: it is not among the training "
@@ -59,35 +74,38 @@ def find_videos(data_root: Path, leave_out: Collection[str] = ()) -> list[Video]
     ]
     if not videos:
         raise TrackbenchError(
-            f"There is nothing to train on in {data_root}. It needs a VOT edition with frames, "
-            "such as vot2014/, that has videos outside OTB100. Run `trackbench fetch vot2014`, "
-            "or name another folder with --data."
+            f"There is nothing to train on in {data_root}. It needs davis2016/, mot15/ or a VOT "
+            "edition such as vot2014/, with frames of videos outside OTB100. Run `trackbench "
+            "fetch vot2014`, or name another folder with --data."
         )
     return videos
 
 
 class FrameChooser:
-    """Draws frames whose queries have an attribute, or any frames for None."""
+    """Draws a clear frame of a target, and others near it that have an attribute, or any."""
 
-    def __init__(self, videos: list[Video], attribute: str | None) -> None:
+    def __init__(self, videos: list[Video], attribute: str | None = None) -> None:
         self._choices = []
-        for _, sequence in videos:
-            usable = sequence.annotated
-            if attribute is not None:
-                usable = usable & sequence.frame_attributes[attribute]
+        for video in videos:
+            usable = video.usable & (attribute is None or video.having(attribute))
             if usable.any():
-                self._choices.append((sequence, np.flatnonzero(usable)))
+                self._choices.append((video, np.flatnonzero(usable)))
+        # By these roots, neither a long video nor a crowded one shuts out the others.
+        targets = Counter(video.scene for video, _ in self._choices)
+        self._weights = np.array(
+            [len(frames) ** 0.25 / targets[video.scene] ** 0.5 for video, frames in self._choices]
+        )
 
     def __len__(self) -> int:
         return sum(len(frames) for _, frames in self._choices)
 
-    def draw(self, random: np.random.Generator, queries: int) -> Frames:
-        # By the square root, a long video doesn't crowd out the others, nor do a few frames recur.
-        weights = np.sqrt([len(frames) for _, frames in self._choices])
-        sequence, frames = self._choices[random.choice(len(weights), p=weights / weights.sum())]
-        distances = np.abs(np.arange(len(sequence)) - random.choice(frames))
-        near = sequence.annotated & (distances <= FURTHEST_QUERY)
-        clear = near & ~sequence.frame_attributes["occlusion"]
-        support = int(random.choice(np.flatnonzero(clear if clear.any() else near)))
-        in_reach = frames[np.abs(frames - support) <= FURTHEST_QUERY]
-        return Frames(sequence, support, random.choice(in_reach, queries).tolist())
+    def draw(self, random: np.random.Generator, count: int) -> tuple[Video, list[int]]:
+        chosen = random.choice(len(self._weights), p=self._weights / self._weights.sum())
+        video, frames = self._choices[chosen]
+        gap = np.exp(random.uniform(*np.log(GAPS)))
+        distances = np.abs(np.arange(len(video.sequence)) - random.choice(frames))
+        near = video.usable & (distances <= gap)
+        clear = near & ~video.having("occlusion")
+        first = int(random.choice(np.flatnonzero(clear if clear.any() else near)))
+        in_reach = frames[np.abs(frames - first) <= gap]
+        return video, [first, *random.choice(in_reach, count - 1).tolist()]

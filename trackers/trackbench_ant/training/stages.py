@@ -1,36 +1,54 @@
 """The two stages of training, and the one-stage training that the paper compares them with."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from trackbench import TrackbenchError
 from trackbench_ant import softmax
 from trackbench_ant.devices import Compute
+from trackbench_ant.heads import Head
 from trackbench_ant.network import (
     ATTRIBUTES,
     BRANCH_CHANNELS,
     ENSEMBLE_CHANNELS,
     AttributeNetwork,
-    Branch,
-    branch_input,
+    frozen_stem,
     placed,
 )
 from trackbench_ant.sampling import BoxSampler
 from trackbench_ant.stem import Stages, Stem
 from trackbench_ant.training.data import Video
-from trackbench_ant.training.episodes import Episode, Episodes
-from trackbench_ant.training.heads import SharedLayer, SolvedLayers
-from trackbench_ant.views import Camera
+from trackbench_ant.training.episodes import VIEWS, Episodes, Lesson
+from trackbench_ant.training.losses import HEAD_LOSSES, Batch, SharedLayer, SolvedLayer
+from trackbench_ant.training.stills import Library
 
-REGION_PIXELS = 161
-TARGET_PIXELS = 56.0
-WARM_UP = 10
+EPISODES = 8
+NEW_EPISODES = 2
+KEPT_EPISODES = 300
+"""The stem's maps cost more than an iteration does, so most of a batch is from earlier ones."""
+WARM_UP = 20
 """Iterations over which Adam's rate rises."""
-LONGEST_GRADIENT = 0.25
+LONGEST_GRADIENT = 1.0
+HEADLESS_PACE = 0.25
+"""At the full rate, a third of the units of a branch without a head never fire again."""
+GUESS_NOISE = 0.05
+"""Moves a guess each time that its picture is used."""
+
+_A_LITTLE_OF_EACH = dict.fromkeys(ATTRIBUTES, 0.12) | {"motion_change": 0.3}
+LESSONS = {
+    "motion_change": Lesson("motion_change", {"motion_change": 0.8}, shift=0.3, growth=0.04),
+    "camera_motion": Lesson("camera_motion", {"camera_motion": 0.8}, shift=0.3, growth=0.04),
+    "illum_change": Lesson("illum_change", {"illum_change": 0.8}, shift=0.3, growth=0.04),
+    # A head must do its work whatever else is happening.
+    "occlusion": Lesson("occlusion", _A_LITTLE_OF_EACH | {"occlusion": 0.5}, 0.08, 0.1),
+    "size_change": Lesson("size_change", _A_LITTLE_OF_EACH | {"size_change": 0.5}, 0.09, 0.15),
+    None: Lesson(None, dict.fromkeys(ATTRIBUTES, 0.25), shift=0.2, growth=0.08),
+}
 
 Report = Callable[[str, float], None]
 """Called after each iteration with the stage's name and its loss."""
@@ -38,115 +56,146 @@ Report = Callable[[str, float], None]
 
 @dataclass(frozen=True)
 class Recipe:
-    branch_iterations: int
-    ensemble_iterations: int
+    iterations: dict[str, int]
+    """For each branch, and for the ensemble."""
     rate: float
     solved_layer: bool
-    """`SolvedLayers` and Adam, in place of the paper's `SharedLayer` and SGD."""
+    """`SolvedLayer`, the heads and Adam, in place of the paper's `SharedLayer` and SGD."""
     synthesise: bool
     two_stage: bool = True
+    bfloat16: bool = False
     seed: int = 0
-
-    @property
-    def iterations(self) -> int:
-        return len(ATTRIBUTES) * self.branch_iterations + self.ensemble_iterations
 
 
 RECIPES = {
-    "default": Recipe(300, 300, rate=0.003, solved_layer=True, synthesise=True),
-    "paper": Recipe(200, 150, rate=0.001, solved_layer=False, synthesise=False),
+    "default": Recipe(
+        dict.fromkeys(ATTRIBUTES, 300) | {"occlusion": 1100, "size_change": 4000, "ensemble": 100},
+        rate=0.004,
+        solved_layer=True,
+        synthesise=True,
+    ),
+    "paper": Recipe(
+        dict.fromkeys(ATTRIBUTES, 200) | {"ensemble": 150},
+        rate=0.001,
+        solved_layer=False,
+        synthesise=False,
+    ),
 }
 
 
 class Trainer:
+    """Each branch has random numbers of its own, so training one doesn't affect the next."""
+
     def __init__(
         self, videos: list[Video], stem: Stem, recipe: Recipe, compute: Compute, report: Report
     ) -> None:
-        self._videos, self._recipe, self._report = videos, recipe, report
-        self._stem = placed(stem, compute)
+        self._library, self._recipe, self._report = Library(videos), recipe, report
+        self._stem = frozen_stem(stem, compute)
         self._compute = Compute(compute.device)  # The layers that learn stay in float32.
-        self._camera = Camera(compute, REGION_PIXELS, TARGET_PIXELS)
         self._sampler = BoxSampler(recipe.seed, compute)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(recipe.seed)
-            self._network = placed(AttributeNetwork(), self._compute)
-            self._spare_branch = placed(Branch(), self._compute)
+            self.network = placed(AttributeNetwork(heads=recipe.solved_layer), self._compute)
 
     def train(self) -> AttributeNetwork:
-        network, recipe = self._network, self._recipe
+        if self._recipe.two_stage:
+            for attribute in ATTRIBUTES:
+                self.train_branch(attribute)
+            self.train_ensemble()
+        else:
+            self._train_whole()
+        return self.network
 
-        if not recipe.two_stage:
-            self._fit("whole", network, network, ENSEMBLE_CHANNELS, None, recipe.iterations)
-            return network
-        for attribute, branch in network.branches.items():
-            self._fit_branch(f"stage 1: {attribute}", branch, attribute)
+    def train_branch(self, attribute: str) -> None:
+        network, layer = self.network, self._layer(BRANCH_CHANNELS)
+        branch = network.branches[attribute]
+        heads = [head for name, head in network.heads.items() if name == attribute]
+
+        def loss(batch: Batch) -> Tensor:
+            maps = branch(batch.stages)
+            finding: Tensor = layer(maps, batch)
+            return 0.3 * finding + self._head_loss(attribute, maps, batch) if heads else finding
+
+        iterations = self._recipe.iterations[attribute]
+        pace = HEADLESS_PACE if self._recipe.solved_layer and not heads else 1
+        name = f"stage 1: {attribute}"
+        self._fit(name, [branch, layer, *heads], loss, attribute, iterations, pace)
+
+    def train_ensemble(self) -> None:
+        network, layer = self.network, self._layer(ENSEMBLE_CHANNELS)
         network.branches.requires_grad_(False)
-        iterations = recipe.ensemble_iterations
-        self._fit("stage 2", network.ensemble, network, ENSEMBLE_CHANNELS, None, iterations)
-        return network
+        self._fit(
+            "stage 2",
+            [network.ensemble, layer],
+            lambda batch: layer(network(batch.stages), batch),
+            None,
+            self._recipe.iterations["ensemble"],
+        )
 
-    def train_general_branch(self) -> Branch:
-        """One branch for every attribute: the baseline of the paper's Figure 4."""
-        self._fit_branch("all attributes", self._spare_branch, None)
-        return self._spare_branch
+    def _train_whole(self) -> None:
+        network, layer = self.network, self._layer(ENSEMBLE_CHANNELS)
 
-    def _fit_branch(self, name: str, branch: nn.Module, attribute: str | None) -> None:
-        def branch_maps(stages: Stages) -> Tensor:
-            maps: Tensor = branch(branch_input(stages))
-            return maps
+        def loss(batch: Batch) -> Tensor:
+            maps = {name: branch(batch.stages) for name, branch in network.branches.items()}
+            total: Tensor = layer(network.ensemble(torch.cat([*maps.values()], dim=1)), batch)
+            return total + sum(self._head_loss(name, maps[name], batch) for name in network.heads)
 
-        iterations = self._recipe.branch_iterations
-        self._fit(name, branch, branch_maps, BRANCH_CHANNELS, attribute, iterations)
+        self._fit("whole", [network, layer], loss, None, sum(self._recipe.iterations.values()))
+
+    def _head_loss(self, attribute: str, branch_maps: Tensor, batch: Batch) -> Tensor:
+        head = self.network.heads[attribute]
+        assert isinstance(head, Head)
+        return HEAD_LOSSES[attribute](head, head.embed(batch.stages, branch_maps), batch)
 
     def _fit(
         self,
         name: str,
-        layers: nn.Module,
-        maps_of: Callable[[Stages], Tensor],
-        channels: int,
+        layers: list[nn.Module],
+        loss_of: Callable[[Batch], Tensor],
         attribute: str | None,
         iterations: int,
+        pace: float = 1,
     ) -> None:
-        recipe = self._recipe
-        head = self._head(channels).to(self._compute.device)
-        optimiser = self._optimiser([*layers.parameters(), *head.parameters()])
-        with ThreadPoolExecutor() as readers:
-            episodes = Episodes(
-                self._videos,
-                attribute,
-                self._camera,
-                readers,
-                synthesise=recipe.synthesise,
-                augment=recipe.solved_layer,
-                seed=recipe.seed,
-            )
-            for iteration in range(iterations):
-                optimiser.zero_grad()
-                losses = [self._loss(head, maps_of, episode) for episode in episodes.batch()]
-                loss = torch.stack(losses).mean()
-                if not loss.isfinite():
-                    raise TrackbenchError(f"Training diverged in {name}. Try another --seed.")
-                torch.autograd.backward(loss)
-                if recipe.solved_layer:
-                    share = min((iteration + 1) / WARM_UP, 1) * (1 - iteration / iterations)
-                    optimiser.param_groups[0]["lr"] = recipe.rate * share
-                    nn.utils.clip_grad_norm_(layers.parameters(), LONGEST_GRADIENT)
-                optimiser.step()
-                self._report(name, loss.item())
+        recipe, parameters = self._recipe, list(nn.ModuleList(layers).parameters())
+        optimiser = (
+            torch.optim.AdamW(parameters, recipe.rate, weight_decay=0.05, fused=True)
+            if recipe.solved_layer
+            else softmax.sgd([(parameters, recipe.rate)])
+        )
+        for iteration, batch in zip(range(iterations), self._batches(attribute), strict=False):
+            with torch.autocast("cpu", torch.bfloat16, enabled=recipe.bfloat16):
+                loss = loss_of(batch)
+            if not loss.isfinite():
+                raise TrackbenchError(f"Training diverged in {name}. Try another --seed.")
+            optimiser.zero_grad()
+            torch.autograd.backward(loss)
+            if recipe.solved_layer:
+                share = min((iteration + 1) / WARM_UP, 1) * (1 - iteration / iterations)
+                optimiser.param_groups[0]["lr"] = recipe.rate * pace * share
+                nn.utils.clip_grad_norm_(parameters, LONGEST_GRADIENT)
+            optimiser.step()
+            self._report(name, loss.item())
 
-    def _loss(
-        self, head: nn.Module, maps_of: Callable[[Stages], Tensor], episode: Episode
-    ) -> Tensor:
-        stages = Stages(*(maps.float() for maps in self._stem(episode.images)))
-        loss: Tensor = head(maps_of(stages), stages, episode)
-        return loss
+    def _batches(self, attribute: str | None) -> Iterator[Batch]:
+        recipe, send, lesson = self._recipe, self._compute.send, LESSONS[attribute]
+        random = np.random.default_rng([recipe.seed, list(LESSONS).index(attribute)])
+        lesson = lesson if recipe.synthesise else lesson._replace(chances={})
+        episodes = Episodes(self._library, lesson, random)
+        kept: deque[list[Tensor]] = deque(maxlen=KEPT_EPISODES)
+        dtype = torch.bfloat16 if recipe.bfloat16 else torch.float32
+        while True:
+            for _ in range(NEW_EPISODES if kept else EPISODES):
+                images, *labels = map(np.stack, zip(*episodes.draw(), strict=True))
+                pixels = torch.from_numpy(images).to(self._compute.device).permute(0, 3, 1, 2)
+                kept.append([*Stages.of(self._stem(pixels), dtype), *map(send, labels)])
+            chosen = [kept[index] for index in random.choice(len(kept), EPISODES, replace=False)]
+            *stages, boxes, guesses, visibility = map(torch.cat, zip(*chosen, strict=True))
+            noise = send(random.normal(0, GUESS_NOISE, (EPISODES * VIEWS, 4)))
+            guesses = guesses + noise * guesses[:, 2:].repeat(1, 2)
+            yield Batch(Stages(*stages), boxes, guesses, visibility)
 
-    def _head(self, channels: int) -> nn.Module:
+    def _layer(self, channels: int) -> nn.Module:
+        """The temporary fully connected layer."""
         if self._recipe.solved_layer:
-            return SolvedLayers(TARGET_PIXELS)
-        return SharedLayer(channels, self._sampler)
-
-    def _optimiser(self, parameters: Iterable[Tensor]) -> torch.optim.Optimizer:
-        if self._recipe.solved_layer:
-            return torch.optim.Adam(parameters, self._recipe.rate)
-        return softmax.sgd([(parameters, self._recipe.rate)])
+            return SolvedLayer()
+        return SharedLayer(channels, self._sampler).to(self._compute.device)

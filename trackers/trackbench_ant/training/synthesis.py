@@ -1,74 +1,55 @@
-"""Made-up examples of each attribute, for the branches that real frames leave short."""
+"""What light, a shaking camera, the frame's edge and distance do to a picture."""
 
-from dataclasses import replace
-
+import cv2
 import numpy as np
-import torch
 from numpy.random import Generator
-from torch import Tensor
 
-from trackbench_ant.devices import Compute
-from trackbench_ant.views import View, bell
-
-
-def altered_view(view: View, attribute: str, random: Generator) -> View:
-    """The part of an attribute that changes geometry or sharpness."""
-    if attribute == "motion_change":
-        return replace(view, degrees=random.normal(0, 25), shear=random.normal(0, 0.15))
-    if attribute == "camera_motion":
-        along, across = random.uniform(1, 6), random.uniform(0.3, 1.5)
-        blur = (along, across) if random.random() < 0.5 else (across, along)
-        return replace(view, blur=blur, degrees=random.normal(0, 6))
-    if attribute == "size_change":
-        width, height = np.exp(random.uniform(-0.3, 0.3) + random.normal(0, 0.1, 2))
-        softness = random.uniform(0.3, 2)
-        return replace(view, zoom=(width, height), blur=(softness, softness))
-    return view
+from trackbench import Frame
+from trackbench_ant.training.stills import turn
 
 
-def altered_pixels(image: Tensor, box: Tensor, attribute: str, random: Generator) -> Tensor:
-    """The part of an attribute that repaints a 3 x S x S image."""
-    if attribute == "illum_change":
-        return _relit(image, box, random)
-    if attribute == "occlusion":
-        return _occluded(image, box, random)
-    return image
+def recolouring(random: Generator) -> np.ndarray:
+    """A matrix that gives a scene other colours, or none, so that a few videos stand for many."""
+    colours = np.eye(3)[random.permutation(3)] if random.random() < 0.5 else np.eye(3)
+    saturation = 0 if random.random() < 0.12 else random.uniform(0.6, 1.3)
+    return np.asarray(random.uniform(0.7, 1.2) * (saturation * colours + (1 - saturation) / 3))
 
 
-def recoloured(images: Tensor, random: Generator) -> Tensor:
-    """The same scene in other colours, so that a few videos stand for many."""
-    chance = random.random()
-    if chance < 0.12:
-        return images.mean(dim=1, keepdim=True).expand_as(images)
-    if chance < 0.6:
-        return torch.stack([images[:, channel] for channel in random.permutation(3)], dim=1)
-    return images
+def relit(image: Frame, random: Generator) -> Frame:
+    """Another exposure, tint and gamma, with pools of light and shade, and a sensor's noise."""
+    tint = random.normal(-0.4, 0.7) + random.normal(0, 0.2, 3)
+    gains = np.exp(tint + random.normal(0, 0.3, (4, 4, 1))).astype(np.float32)
+    lit = cv2.multiply(image, cv2.resize(gains, image.shape[1::-1]), dtype=cv2.CV_8U)
+    curve = 255 * np.linspace(0, 1, 256) ** np.exp(random.normal(0, 0.25))
+    noise = random.standard_normal(image.shape, np.float32) * np.float32(random.uniform(0, 4))
+    return np.asarray(cv2.add(cv2.LUT(lit, curve.astype(np.uint8)), noise, dtype=cv2.CV_8U))
 
 
-def _relit(image: Tensor, box: Tensor, random: Generator) -> Tensor:
-    """Another exposure, tint and gamma, with a pool of light or shade near the target."""
-    send = Compute(image.device).send
-    tint = send(np.exp(random.normal(0, 0.45) + random.normal(0, 0.12, 3))).view(3, 1, 1)
-    x, y = _from_point(image, box, send(random.normal(0, 0.6, 2)))
-    pool = torch.outer(bell(y / random.uniform(0.3, 1.5)), bell(x / random.uniform(0.3, 1.5)))
-    lit = image / 255 * tint * torch.exp(random.normal(0, 0.6) * pool)
-    return 255 * lit.clamp(0, 1) ** float(np.exp(random.normal(0, 0.25)))
+def shaken(image: Frame, random: Generator) -> Frame:
+    """Smeared along a line, as by a camera that moves during the exposure."""
+    reach = int(random.integers(2, 13))
+    step = (turn(random.uniform(0, 180))[0] * reach).round().astype(int)
+    kernel = np.zeros((2 * reach + 1,) * 2, np.float32)
+    cv2.line(kernel, (reach - step).tolist(), (reach + step).tolist(), [1.0])
+    return np.asarray(cv2.filter2D(image, -1, kernel / kernel.sum()))
 
 
-def _occluded(image: Tensor, box: Tensor, random: Generator) -> Tensor:
-    """Another part of the scene, over one side of the target."""
-    bearing = random.uniform(0, 2 * np.pi)
-    offset = random.uniform(0.3, 0.6) * np.array([np.cos(bearing), np.sin(bearing)])
-    x, y = _from_point(image, box, Compute(image.device).send(offset))
-    width, height = random.uniform(0.25, 0.7, 2)
-    covered = (x / width) ** 4 + (y[:, None] / height) ** 4 < 1
-    side = image.shape[-1]
-    elsewhere = image.roll(random.integers(side // 3, 2 * side // 3, 2).tolist(), dims=(1, 2))
-    return torch.where(covered, elsewhere, image)
+def cut_off(image: Frame, box: np.ndarray, random: Generator) -> tuple[Frame, np.ndarray]:
+    """With the frame's edge near the box, past which pixels repeat; and where that is."""
+    axis, side = random.integers(2), random.choice([-1, 1])
+    edge = round(box[axis] + side * box[2 + axis] * random.uniform(-0.5, 0.6))
+    places = np.arange(len(image))
+    is_past = side * (places - edge) > 0
+    image = image.take(np.where(is_past, edge, places), axis=1 - axis, mode="clip")
+    return image, np.broadcast_to(np.expand_dims(is_past, axis), image.shape[:2])
 
 
-def _from_point(image: Tensor, box: Tensor, offset: Tensor) -> tuple[Tensor, Tensor]:
-    """Each column's and row's distance, in target sizes, from a point near the target."""
-    pixels = torch.arange(image.shape[-1], device=image.device)
-    x, y = (pixels - box[:2, None]) / box[2:, None] - offset[:, None]
-    return x, y
+def distant(image: Frame, detail: float, random: Generator) -> Frame:
+    """With `detail` of its pixels along each side, and compressed."""
+    if detail >= 1:
+        return image
+    side = max(round(len(image) * detail), 8)
+    small = cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA)
+    quality = int(random.integers(45, 95))
+    _, packed = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return np.asarray(cv2.resize(np.asarray(cv2.imdecode(packed, 1)), image.shape[1::-1]))
