@@ -1,6 +1,6 @@
 """What each of DNF's additions is worth: the defaults against one change at a time.
 
-    python experiments/dnf_ablation.py --data DATA [--frames 100] [CHANGE ...]
+    python experiments/dnf_ablation.py --data DATA [--frames 60] [CHANGE ...]
 
 Every variant tracks the first frames of each `tuning` sequence, with one seed, and each sequence
 is decoded once. The score is the mean overlap, with 0 for a frame without a box.
@@ -28,9 +28,6 @@ CHANGES = (
     "prefer_nearby=false",
     "motion_prior=0",
     "outlier_share=0",
-    "features=eoh",
-    "features=haar",
-    "features=lbp",
 )
 
 
@@ -44,7 +41,7 @@ def mean_overlap(spec: str, sequence: Sequence, frames: list[Frame]) -> float:
 @click.command(help=__doc__)
 @click.argument("changes", nargs=-1)
 @click.option("--data", help="The data root.")
-@click.option("--frames", "length", type=click.IntRange(2), default=100, show_default=True)
+@click.option("--frames", "length", type=click.IntRange(2), default=60, show_default=True)
 def main(changes: tuple[str, ...], data: str | None, length: int) -> None:
     cv2.setNumThreads(1)
     specs = ["dnf", *(f"dnf,{change}" for change in changes or CHANGES)]

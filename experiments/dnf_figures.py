@@ -158,11 +158,12 @@ def cells(name: str, data: str | None, output: Path) -> None:
 
 
 @main.command(help="Overlap and centre distance by frame, beside OpenCV's Boosting and MIL.")
+@click.option("--sequence", "names", multiple=True, default=["Lemming"], show_default=True)
 @data_option
 @output_option
-def timelines(data: str | None, output: Path) -> None:
+def timelines(names: tuple[str, ...], data: str | None, output: Path) -> None:
     chosen = [f"--tracker={name}" for name in ("dnf", "boosting", "mil")]
-    chosen += [f"--sequence={name}" for name in ("Board", "Lemming", "Liquor")]
+    chosen += [f"--sequence={name}" for name in names]
     chosen += ["--dataset=otb100", f"--results={output / 'timelines'}"]
     chosen += [f"--data={data}"] if data else []
     for command in (["run", "--by=sequence"], ["plot"]):

@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from trackbench import Box, Estimate, Sequence, TrackbenchError, create_tracker, load_dataset
+from trackbench.geometry import overlap
 
 # First and last image numbers at which about three quarters of the target or more is covered.
 # OTB has no such labels: these are model-labelled, from crops around its ground truth.
@@ -41,8 +42,7 @@ def track(spec: str, sequence: Sequence, seed: int) -> tuple[Flags, Flags]:
     for index in range(1, len(sequence)):
         answer = tracker.update(sequence.read_frame(index))
         boxes[index] = (answer.box if isinstance(answer, Estimate) else answer) or np.nan
-    boxes[:, :2] += sequence.origin
-    return np.isnan(boxes[:, 0]), sequence.overlaps(boxes, 0, None) > 0.5
+    return np.isnan(boxes[:, 0]), overlap(boxes, sequence.boxes) > 0.5
 
 
 def measure(runs: list[tuple[Flags, Flags, Flags, Flags]]) -> dict[str, float]:
