@@ -24,6 +24,7 @@ jobs:
           cache-dependency-path: |
             setup.cfg
             constraints.txt
+      - run: sudo apt-get update && sudo apt-get install -y poppler-utils
       - run: make lint
       - run: make test
       - run: make evaluate
