@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scenes import cli, fake, install_package, square_boxes, write_boxes, write_scenes, write_video
 
@@ -140,6 +140,7 @@ def test_the_occluder_hides_part_and_then_all_and_says_when(patch):
     length=st.integers(2, 9),
     box=st.tuples(*[st.integers(-40, 90)] * 2, *[st.integers(1, 150)] * 2),
 )
+@example(size=(2, 2), length=2, box=(0, 0, 1, 4))
 def test_any_clip_can_be_stressed(size, length, box):
     frame = np.full((size[1], size[0], 3), 99, np.uint8)
 
