@@ -77,7 +77,7 @@ def viewed(frame: Frame, scale: float, dx: float, dy: float) -> Frame:
 
 
 def _surround(frame: Frame, scale: float, dx: float, dy: float) -> Frame:
-    start = min(_THUMBNAIL, *frame.shape[:2]) // 2
+    start = min(_THUMBNAIL // 4, min(frame.shape[:2]) - 1)
     small = cv2.blur(np.ascontiguousarray(frame[start::_THUMBNAIL, start::_THUMBNAIL]), (3, 3))
     moved = np.empty_like(small, np.uint8)
     _warp(cast(Frame, small), scale, dx / _THUMBNAIL, dy / _THUMBNAIL, moved)
