@@ -90,7 +90,9 @@ def test_a_still_target_keeps_its_box():
 
 
 @pytest.mark.parametrize(
-    ("options", "camera"), [({}, np.copy), ({}, greyed), (PAPER, np.copy)], ids=str
+    ("options", "camera"),
+    [({}, np.copy), ({}, greyed), (PAPER, np.copy)],
+    ids=["colour", "grey", "paper"],
 )
 def test_a_vanished_target_is_lost_and_then_found_elsewhere(options, camera):
     tracker = started(camera(scene(START)), START, **options)
