@@ -99,7 +99,7 @@ def stress(data: str, results: Path) -> None:
 @click.command(help=__doc__, context_settings={"show_default": True})
 @click.argument("names", nargs=-1, required=True, type=click.Choice([*EXPERIMENTS, "stress"]))
 @click.option("--data", default="datasets", envvar="TRACKBENCH_DATA", help="The data root.")
-@click.option("--results", type=click.Path(path_type=Path), default="results/headline")
+@click.option("--results", type=click.Path(path_type=Path), default="results/experiments")
 def main(names: tuple[str, ...], data: str, results: Path) -> None:
     for name in names:
         if name == "stress":

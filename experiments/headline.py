@@ -57,7 +57,7 @@ def draw(**where: str) -> None:
 @click.command(help=__doc__, context_settings={"show_default": True})
 @click.option("--data", default="datasets", envvar="TRACKBENCH_DATA", help="The data root.")
 @click.option("--nano", required=True, help="The folder of NanoTrack's weights.")
-@click.option("--results", default="results/headline")
+@click.option("--results", default="results/experiments")
 @click.option("--group", "groups", multiple=True, type=click.Choice(list(GROUPS)))
 def main(data: str, nano: str, results: str, groups: tuple[str, ...]) -> None:
     where, specs = {"data": data, "results": results}, {"nano": f"nano,weights={nano}"}

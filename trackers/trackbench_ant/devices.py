@@ -43,9 +43,6 @@ class Compute:
         on_host = torch.as_tensor(values, dtype=torch.float32)
         return on_host.to(self.device, non_blocking=self.device.type == "cuda")
 
-    def zeros(self, *shape: int) -> Tensor:
-        return torch.zeros(shape, device=self.device)
-
 
 def _find_device(request: str) -> torch.device:
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", request):

@@ -22,7 +22,6 @@ class View:
     """From the region's middle, in target sizes."""
     degrees: float = 0
     zoom: tuple[float, float] = (1, 1)
-    shear: float = 0
     mirrored: bool = False
     blur: tuple[float, float] = (0, 0)
     """A Gaussian's width along x and y, in region pixels."""
@@ -93,7 +92,7 @@ class Camera:
 def _view_to_source(view: View, scale: Pair) -> Pair:
     """The turn is made in the frame's own proportions, not in the squeezed region's."""
     cos, sin = np.cos(np.radians(view.degrees)), np.sin(np.radians(view.degrees))
-    turn = np.array([[cos, -sin], [sin, cos]]) @ np.array([[1, view.shear], [0, 1]])
+    turn = np.array([[cos, -sin], [sin, cos]])
     mirror = np.array([-1 if view.mirrored else 1, 1])
     return np.asarray(turn * (scale * mirror / view.zoom) / scale[:, None])
 
