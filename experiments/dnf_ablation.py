@@ -3,10 +3,13 @@
     python experiments/dnf_ablation.py --data DATA [--frames 60] [CHANGE ...]
 
 Every variant tracks the first frames of each `tuning` sequence, with one seed, and each sequence
-is decoded once. The score is the mean overlap, with 0 for a frame without a box.
+is decoded once. The score is the mean overlap, with 0 for a frame without a box. A change
+is options, or MODULE.CONSTANT=NUMBER for an addition that has no option.
 """
 
+from contextlib import nullcontext
 from itertools import islice
+from unittest.mock import patch
 
 import click
 import cv2
@@ -28,13 +31,20 @@ CHANGES = (
     "prefer_nearby=false",
     "motion_prior=0",
     "outlier_share=0",
+    "sizing.RESTORED=0",
+    "sizing.EDGE_RATE=0",
+    "part_weights.SALIENCE=0",
 )
 
 
-def mean_overlap(spec: str, sequence: Sequence, frames: list[Frame]) -> float:
-    tracker, truth = create_tracker(spec), sequence.boxes[1 : len(frames)]
-    tracker.init(frames[0], Box(*sequence.boxes[0]))
-    boxes = np.array([tracker.update(frame).box or [np.nan] * 4 for frame in frames[1:]])
+def mean_overlap(change: str, sequence: Sequence, frames: list[Frame]) -> float:
+    name, _, value = change.partition("=")
+    is_constant = "." in name
+    tracker = create_tracker("dnf" if is_constant or not change else f"dnf,{change}")
+    with patch(f"trackbench_dnf.{name}", float(value)) if is_constant else nullcontext():
+        tracker.init(frames[0], Box(*sequence.boxes[0]))
+        boxes = np.array([tracker.update(frame).box or [np.nan] * 4 for frame in frames[1:]])
+    truth = sequence.boxes[1 : len(frames)]
     return float(np.nan_to_num(overlap(boxes, truth))[sequence.annotated[1 : len(frames)]].mean())
 
 
@@ -44,21 +54,21 @@ def mean_overlap(spec: str, sequence: Sequence, frames: list[Frame]) -> float:
 @click.option("--frames", "length", type=click.IntRange(2), default=60, show_default=True)
 def main(changes: tuple[str, ...], data: str | None, length: int) -> None:
     cv2.setNumThreads(1)
-    specs = ["dnf", *(f"dnf,{change}" for change in changes or CHANGES)]
+    changes = changes or CHANGES
     rows, videos = [], []
     try:
         for dataset, names in TUNING.items():
             for sequence in map(load_dataset(dataset, data).load, names.split()):
                 frames = list(islice(sequence.frames.stream(), length))
-                rows.append([mean_overlap(spec, sequence, frames) for spec in specs])
+                rows.append([mean_overlap(change, sequence, frames) for change in ("", *changes)])
                 videos.append(f"{dataset}/{sequence.video or sequence.name}")
     except TrackbenchError as error:
         raise click.ClickException(str(error)) from None
     by_video = np.unique(videos, return_inverse=True)[1]
     defaults, *others = (Score.mean_of(row[:, None], videos=by_video) for row in np.array(rows).T)
     print(f"dnf: {with_interval(defaults)}")
-    for spec, score in zip(specs[1:], others, strict=True):
-        print(f"{spec}: {against(score, defaults)}")
+    for change, score in zip(changes, others, strict=True):
+        print(f"{change}: {against(score, defaults)}")
 
 
 if __name__ == "__main__":

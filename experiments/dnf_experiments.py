@@ -10,21 +10,21 @@ from typing import Any
 
 import click
 import numpy as np
-from splits import GROUPS, Group, against, group_score, precision, run_group, success, with_interval
+from splits import (
+    GROUPS,
+    TRAIN,
+    Group,
+    against,
+    group_score,
+    precision,
+    run_group,
+    success,
+    with_interval,
+)
 
 import trackbench
 from trackbench import ScoredRun
 
-TRAIN: Group = {
-    "davis2016": "blackswan bmx-trees breakdance camel car-roundabout car-shadow cows dance-twirl "
-    "dog drift-chicane drift-straight goat horsejump-high libby motocross-jump parkour "
-    "scooter-black soapbox",
-    "vot2014": "ball bicycle drunk fernando fish1 fish2 hand1 hand2 polarbear sphere sunshade "
-    "surfing torus tunnel",
-    "vot2016": "bag ball2 octopus sphere",
-    "vot2017": "ball1 book traffic zebrafish1",
-    "vot2022": "marathon6 monkey wheel",
-}
 OTHERS: Group = {"got10k": "football", "vot_tir": "birds"}
 TUNING = GROUPS["otb"] | GROUPS["aerial"] | GROUPS["yamaha"] | OTHERS | TRAIN
 ALL_GROUPS = GROUPS | {

@@ -38,6 +38,17 @@ GROUPS: dict[str, Group] = {
     },
     "yamaha": {"votlt2018": "yamaha"},
 }
+TRAIN: Group = {
+    "davis2016": "blackswan bmx-trees breakdance camel car-roundabout car-shadow cows dance-twirl "
+    "dog drift-chicane drift-straight goat horsejump-high libby motocross-jump parkour "
+    "scooter-black soapbox",
+    "vot2014": "ball bicycle drunk fernando fish1 fish2 hand1 hand2 polarbear sphere sunshade "
+    "surfing torus tunnel",
+    "vot2016": "bag ball2 octopus sphere",
+    "vot2017": "ball1 book traffic zebrafish1",
+    "vot2022": "marathon6 monkey wheel",
+}
+"""The VOT and DAVIS videos that ANT trains on. DNF needs no training, and is tuned on them too."""
 OVERLAPS = np.linspace(0, 1, 21)
 
 
