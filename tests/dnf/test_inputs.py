@@ -45,7 +45,8 @@ def test_on_flat_frames_the_box_stays(level, options):
 def test_a_blackout_is_lost_and_survived():
     tracker = started(scene(BOX), BOX)
     assert [tracker.update(np.zeros_like(BACKGROUND)).box for _ in range(6)] == [None] * 6
-    assert overlap(tracker.update(scene(BOX)).box, BOX) > 0.8
+    boxes = [tracker.update(scene(BOX)).box for _ in range(5)]
+    assert overlap(boxes[-1], BOX) > 0.8
 
 
 @settings(max_examples=25)

@@ -7,12 +7,13 @@ import pytest
 
 from trackbench import Box, create_tracker, load_dataset
 from trackbench_dnf import DnfOptions
+from trackbench_dnf.anchor import Anchor
 from trackbench_dnf.classifier import StrongClassifier
 from trackbench_dnf.follower import Follower
 from trackbench_dnf.localisation import box_means, find_peak
-from trackbench_dnf.memory import Memory
 from trackbench_dnf.options import PAPER
 from trackbench_dnf.region import Region
+from trackbench_dnf.sizing import Sizer
 
 from .scenes import BACKGROUND, TARGET, greyed, overlap, scene, started, texture
 
@@ -68,19 +69,35 @@ def test_the_box_follows_the_size_unless_scale_is_off(growth):
 def test_the_first_frames_classifiers_undo_a_drift_in_size():
     frame = scene(START)
     follower = Follower(frame, Box(*START), DnfOptions(), seed=0)
-    memory = Memory(frame, follower)
+    anchor = Anchor(follower.appearance)
 
     def corrections(size):
         pose, grid = follower.pose.scaled(size, size), follower.last.region.grid
-        followed = memory.first.look(Region(frame, pose, grid))
+        followed = follower.appearance.look(Region(frame, pose, grid))
         for _ in range(8):
-            memory.keep(frame, follower)
-            if better := memory.undo_drift(frame, followed, memory.first.recognises(followed)):
+            anchor.check(followed)
+            if better := anchor.undo_drift(frame, followed):
                 yield better.pose.w / START[2]
 
     assert list(corrections(1)) == []
     assert list(corrections(0.8)) == pytest.approx([0.9], abs=0.02)
     assert list(corrections(1.25)) == pytest.approx([1.1], abs=0.02)
+
+
+def test_the_reported_box_takes_back_half_of_a_shrinkage_that_flow_did_not_see():
+    first = Follower(scene(START), Box(*START), DnfOptions(), seed=0).last
+    sizer = Sizer(first)
+    assert sizer.whole(first.pose.scaled(0.64, 0.64)).box == pytest.approx(
+        first.pose.scaled(0.8, 0.8).box
+    )
+    assert sizer.whole(first.pose.scaled(1.5, 1.5)) == first.pose.scaled(1.5, 1.5)
+
+
+def test_a_twin_in_the_region_takes_away_the_boxs_lead():
+    box, beside = (140, 100, 44, 40), (170, 70, 44, 40)
+    follower = Follower(scene(box), Box(*box), DnfOptions(motion=False), seed=0)
+    alone, with_twin = (follower.look(f).lead for f in (scene(box), scene(box, scene(beside))))
+    assert alone > 2 * abs(with_twin)
 
 
 def test_a_still_target_keeps_its_box():
@@ -134,6 +151,19 @@ def test_a_look_alike_that_was_there_all_along_is_not_taken_for_the_target():
     for box in WALK[:10]:
         tracker.update(scene(box, with_twin))
     assert [tracker.update(with_twin).box for _ in range(30)] == [None] * 30
+
+
+def test_a_box_that_settled_on_a_look_alike_goes_back_to_the_target():
+    poor_copy = TARGET.copy()
+    poor_copy[:40] = TARGET[:40, ::-1]
+    tracker, here, there = started(scene(START), START), WALK[11], (140, 74, 44, 40)
+    for box in WALK[:12]:
+        tracker.update(scene(box))
+    assert tracker.update(scene(here, target=TARGET * 0)).box is None
+    alone = scene(here, target=poor_copy)
+    assert any(tracker.update(alone).confidence > 0.8 for _ in range(40))
+    boxes = [tracker.update(scene(there, alone)).box for _ in range(18)]
+    assert overlap(boxes[-1], there) > 0.6
 
 
 def test_a_target_that_leaves_the_frame_is_lost():

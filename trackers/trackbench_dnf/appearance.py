@@ -14,20 +14,16 @@ from trackbench_dnf.localisation import Peak, against_surround, box_means, find_
 from trackbench_dnf.options import DnfOptions
 from trackbench_dnf.part_weights import PartWeights
 from trackbench_dnf.preselection import preselect
-from trackbench_dnf.region import Grid, Pose, Region
+from trackbench_dnf.region import NOISE, Grid, Pose, Region
 from trackbench_dnf.samples import PARTS, WHOLE_BOX, Sampler
 from trackbench_dnf.thumbnail import Thumbnail
 
-# Against 1 for the parts' strong classifiers together.
-WHOLE_BOX_VOTE = 0.5
-COLOUR_VOTE = 0.5
-CHANGE_VOTE = 0.9
+# Against 1 for the parts' strong classifiers together, and 1 for change.
+SHAPELESS_VOTE = 0.5  # of the whole box's classifier, and of the colour cell
 EDGE_VOTE = 0.13
 
-COPIES = 8  # of the first frame, each a little moved, stretched and turned
-COPY_SPREAD = (0.03, 0.03, 0.04, 0.04, 0.08)  # in x, y, log width, log height and angle
-COPY_RATE = 0.7
-SLACK = 2  # patches by which two sets of classifiers may differ on the same box
+COPIES = 10  # of the first frame, each a little moved, stretched and turned
+COPY_SPREAD = 0.04  # in boxes, log width, log height and radians
 
 
 class Sighting(NamedTuple):
@@ -56,6 +52,13 @@ class Sighting(NamedTuple):
     def background(self) -> float:
         return float(self.scores.mean())
 
+    @property
+    def lead(self) -> float:
+        """The box's score less that of the best box elsewhere in the region."""
+        others = self.scores.copy()
+        others[self.peak.within(self.region.grid.margin // 2 - 1)] = others.min()
+        return self.score - float(others.max())
+
 
 class Appearance:
     def __init__(
@@ -80,38 +83,36 @@ class Appearance:
         self.colours = ColourCell(region.colours[middle])
         self.thumbnail = Thumbnail(region.colours[middle])
         self._part_weights = PartWeights(
-            grid, COLOUR_VOTE * self.colours.answers(region.colours)[middle]
+            grid, SHAPELESS_VOTE * self.colours.answers(region.colours)[middle]
         )
         for _ in range(COPIES if options.boosted_cells else 0):
             bins = self._bins(self._copy(frame, region.pose, grid))[:, self._sampler.draw(middle)]
-            self.classifier.train_cells(self._sampler.label(bins), COPY_RATE)
+            self.classifier.train_cells(self._sampler.label(bins), rate=1.0)
         sighting = self.look(region)
-        self.confidence = ConfidenceScale.from_first_frame(sighting.score, sighting.background)
+        self.confidence = ConfidenceScale(sighting.score, sighting.background)
 
     def look(self, region: Region, change: Floats | None = None) -> Sighting:
         """Classify every patch of the region, and find the peak of the box sum."""
         shape, bins = region.grid.target_shape, self._bins(region)
         maps, colour, scores = self._classify(region, bins)
-        foreground, boxes = maps[WHOLE_BOX] + COLOUR_VOTE * colour, scores
+        foreground, boxes = maps[WHOLE_BOX] + SHAPELESS_VOTE * colour, scores
         if change is not None:
             # Whatever moves or has edges draws the box, but is no proof that it is the target.
-            moving = CHANGE_VOTE * change
-            edges = region.edges * (EDGE_VOTE / (region.edges.mean() + 5))
-            foreground += moving + edges
-            boxes = boxes + box_means(against_surround(moving, *shape) + edges, *shape)
+            edges = region.edges * (EDGE_VOTE / (region.edges.mean() + NOISE))
+            foreground += change + edges
+            boxes = boxes + box_means(against_surround(change, *shape) + edges, *shape)
         peak = find_peak(boxes, self._options.motion_prior)
         pose = region.pose_at(*peak)
         return Sighting(region, bins, maps, foreground, colour, change, peak, pose, scores)
 
     def recognises(self, sighting: Sighting) -> float:
-        """These classifiers' confidence in a box that others have found."""
+        """These classifiers' confidence in a box that others have found, give or take a patch."""
         scores = self._classify(sighting.region, sighting.bins)[2]
-        row, column = (max(round(place) - SLACK, 0) for place in sighting.peak[::-1])
-        return self.confidence(float(scores[row:, column:][: 2 * SLACK + 1, : 2 * SLACK + 1].max()))
+        return self.confidence(float(scores[sighting.peak.within(1)].max()))
 
     def learn(self, sighting: Sighting) -> None:
         """Update on the sighted box and on the first frame's positives."""
-        box = sighting.patches
+        box, rate = sighting.patches, self._options.learning_rate
         patches = self._sampler.draw(box)
         samples = self._sampler.label(sighting.bins[:, patches])
         scores = sighting.maps[WHOLE_BOX].ravel()[patches]
@@ -120,16 +121,16 @@ class Appearance:
         chosen = self._rng.permutation(len(first))
         chosen = chosen[: round(self._options.first_frame_share * len(first))]
         self.classifier.update(samples.joined(first.subset(chosen)))
-        self.colours.learn(sighting.region.colours[box])
-        self.thumbnail.learn(sighting.region.colours[box])
-        self._part_weights.learn((sighting.foreground - sighting.maps[WHOLE_BOX])[box])
+        self.colours.learn(sighting.region.colours[box], rate)
+        self.thumbnail.learn(sighting.region.colours[box], rate)
+        self._part_weights.learn((sighting.foreground - sighting.maps[WHOLE_BOX])[box], rate)
 
     def _classify(self, region: Region, bins: Integers) -> tuple[Floats, Floats, Floats]:
         """Each classifier's map, the colour cell's, and the score of every box."""
         grid, shape = region.grid, region.grid.target_shape
         maps = self.classifier.scores(bins).T.reshape(-1, *grid.shape)
         colour = self.colours.answers(region.colours) * self._options.colour_cell
-        likeness = WHOLE_BOX_VOTE * maps[WHOLE_BOX] + COLOUR_VOTE * colour
+        likeness = SHAPELESS_VOTE * (maps[WHOLE_BOX] + colour)
         if not self._options.parts:
             return maps, colour, box_means(likeness, *shape)
         scores = box_means(against_surround(likeness, *shape), *shape)
@@ -142,6 +143,6 @@ class Appearance:
         return self._quantiser(self._features(region, self.kind))
 
     def _copy(self, frame: Frame, pose: Pose, grid: Grid) -> Region:
-        x, y, w, h, angle = self._rng.normal(0, COPY_SPREAD)
+        x, y, w, h, angle = self._rng.normal(0, COPY_SPREAD, 5)
         pose = pose.moved(np.array([x * pose.w, y * pose.h]))
         return Region(frame, pose.scaled(np.exp(w), np.exp(h)), grid, angle)

@@ -10,7 +10,6 @@ from trackbench_dnf.weak import vote
 BOOSTED_PATCHES = 80.0  # what a frame's positives count for in boosted cells, at a rate of 1
 SATURATION = 27.0  # the lead over the margin at which a boosted bin answers +1
 SHARPNESS = 7.0  # turns a score into log odds
-FORGETTING = 0.04  # the share of its counts that a boosted bin loses in an update, at a rate of 1
 
 
 class DnfCells:
@@ -52,7 +51,6 @@ class DnfCells:
     def boost(self, places: Integers, samples: Samples, scores: Floats, rate: float) -> None:
         """Add patches to the counts, each weighted by how wrong its present score is."""
         mistakes = samples.positive - 1 / (1 + np.exp(-SHARPNESS * scores))
-        self._lead *= 1 - FORGETTING * rate
         self._lead += self._count(places, mistakes * samples.weights * (BOOSTED_PATCHES * rate))
         np.clip(self._lead, self._margin - SATURATION, self._margin + SATURATION, out=self._lead)
         self.answers = (self._lead - self._margin) / SATURATION

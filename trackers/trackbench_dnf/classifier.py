@@ -8,7 +8,7 @@ from trackbench_dnf.samples import Samples
 from trackbench_dnf.weak import WeakClassifiers
 
 FIRST_ROUNDS = 4  # of boosting the cells on the first frame
-WEAK_INTERVAL = 3  # boosted cells take this many updates to settle around new weak classifiers
+WEAK_INTERVAL = 4  # boosted cells take this many updates to settle around new weak classifiers
 
 
 class StrongClassifier:

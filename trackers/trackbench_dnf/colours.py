@@ -13,7 +13,6 @@ import numpy as np
 from trackbench_dnf.arrays import Floats, Integers, Pixels
 
 BITS = 4  # of each of R, G and B
-RATE = 0.08
 RARE = 1e-3  # a colour that has a smaller share than this says little
 _SPILL = np.array([0.1, 0.8, 0.1], np.float32)  # into neighbouring bins, for when the light changes
 
@@ -22,8 +21,8 @@ class ColourCell:
     def __init__(self, box: Pixels) -> None:
         self._positives = _spilt(_shares(_bins(box)))
 
-    def learn(self, box: Pixels) -> None:
-        self._positives += RATE * (_spilt(_shares(_bins(box))) - self._positives)
+    def learn(self, box: Pixels, rate: float) -> None:
+        self._positives += rate * (_spilt(_shares(_bins(box))) - self._positives)
 
     def answers(self, image: Pixels) -> Floats:
         """For each pixel, from -1 to 1: whether its colour is commoner in the target or here."""

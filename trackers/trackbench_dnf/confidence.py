@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-USUAL_RATE = 0.03
-FIRST_DISCOUNT = 0.8  # no later frame scores as well as the one that was trained on
+USUAL_RATE = 0.03  # of the running means that say what is usual
 MIN_CONTRAST = 1e-3  # with less, as on flat frames, nothing can show that the target is gone
 
 
@@ -18,10 +17,6 @@ class ConfidenceScale:
     target: float
     background: float
     frames: int = 1
-
-    @classmethod
-    def from_first_frame(cls, target: float, background: float) -> "ConfidenceScale":
-        return cls(background + FIRST_DISCOUNT * (target - background), background)
 
     def __call__(self, score: float) -> float:
         contrast = self.target - self.background

@@ -11,12 +11,10 @@ import cv2
 import numpy as np
 
 from trackbench_dnf.arrays import Floats, Integers, Pixels
-from trackbench_dnf.region import Region, halve
+from trackbench_dnf.region import NOISE, Region, halve
 
 ORIENTATIONS = 8
 CONTRAST_WINDOW = (17, 17)  # pixels over which edge strength is normalised
-CONTRAST_FLOOR = 3.0  # grey levels; keeps the noise of flat areas small
-LBP_TOLERANCE = 2.0  # grey levels by which a neighbour must be brighter
 LBP_RING = [(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)]
 
 _ANGLES = np.arange(ORIENTATIONS) * 2 * np.pi / ORIENTATIONS
@@ -33,7 +31,7 @@ def edge_orientations(grey: Floats) -> Floats:
     gx, gy = cv2.Sobel(grey, -1, 1, 0, ksize=1), cv2.Sobel(grey, -1, 0, 1, ksize=1)
     magnitude = cv2.magnitude(gx, gy)
     gradient = np.array([gx, gy, magnitude], np.float32)
-    gradient /= cv2.blur(magnitude, CONTRAST_WINDOW) + CONTRAST_FLOOR
+    gradient /= cv2.blur(magnitude, CONTRAST_WINDOW) + NOISE
     return _rectified((_ORIENTATION_BINS @ gradient.reshape(3, -1)).reshape(-1, *grey.shape))
 
 
@@ -43,7 +41,7 @@ def haar_responses(grey: Floats) -> Floats:
     light, dark = responses.reshape(2, -1, *grey.shape)
     for response, kernels in zip(light, _HAAR_FILTERS, strict=True):
         cv2.sepFilter2D(grey, -1, *kernels, dst=response)
-    light /= cv2.blur(cv2.magnitude(light[0], light[1]), CONTRAST_WINDOW) + 8 * CONTRAST_FLOOR
+    light /= cv2.blur(cv2.magnitude(light[0], light[1]), CONTRAST_WINDOW) + 8 * NOISE
     np.negative(light, out=dark)
     return _rectified(responses)
 
@@ -52,7 +50,7 @@ def binary_patterns(grey: Floats) -> Floats:
     """LBP: the pattern's eight bits, each set where that neighbour is brighter."""
     height, width = grey.shape
     padded = cv2.copyMakeBorder(grey, 2, 2, 2, 2, cv2.BORDER_REPLICATE)
-    centre = grey + LBP_TOLERANCE
+    centre = grey + NOISE / 2
     bits = [padded[2 + 2 * y :, 2 + 2 * x :][:height, :width] > centre for y, x in LBP_RING]
     return np.array(bits).astype(np.float32)
 
@@ -66,7 +64,7 @@ KINDS: dict[str, Callable[[Floats], Floats]] = {
 
 def is_grey(image: Pixels) -> bool:
     """True when the channels differ by no more than compression noise."""
-    return bool(np.ptp(image, axis=2).max() <= 4)
+    return bool(np.ptp(image, axis=2).max() <= NOISE)
 
 
 def patch_features(region: Region, kind: str, radius: int, *, colour: bool) -> Floats:

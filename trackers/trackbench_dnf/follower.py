@@ -13,9 +13,6 @@ from trackbench_dnf.region import Grid, Pose, Region
 from trackbench_dnf.sizing import Sizer, confined
 
 EAGER_FRAMES = 12  # the classifiers have seen little at first, so they learn from every frame
-DOUBT_SLOWING = (
-    3  # a box in doubt may hold an occluder, so it is learned this many times less often
-)
 
 
 class Follower:
@@ -30,6 +27,11 @@ class Follower:
         self.course, self._sizer = Course(), Sizer(self.last)
         self.panned: Floats = np.zeros(2)  # the background's shift since the first frame
 
+    @property
+    def box(self) -> Box:
+        is_zoom_known = self._options.scale and self._options.motion
+        return (self._sizer.whole(self.pose) if is_zoom_known else self.pose).box
+
     def look(self, frame: Frame) -> Sighting:
         """Classify the region in which the target is expected."""
         if not self._options.motion:
@@ -39,7 +41,7 @@ class Follower:
         self.course.ground, self.panned = background.shift, self.panned + background.shift
         return self.appearance.look(region, background.change)
 
-    def follow(self, frame: Frame, sighting: Sighting, *, in_doubt: bool = False) -> None:
+    def follow(self, frame: Frame, sighting: Sighting) -> None:
         """Move the box to the sighting, and update the classifiers on it."""
         self._frames += 1
         self.course.follow(sighting.pose.centre - self.pose.centre)
@@ -48,8 +50,7 @@ class Follower:
             pose = self._sizer.resized(sighting, self.last, confidence)
         self.last, self.pose = sighting, confined(pose, self._first_pose, frame)
         self.appearance.confidence.follow(sighting.score, sighting.background)
-        interval = self._options.update_interval * (DOUBT_SLOWING if in_doubt else 1)
-        if self._frames < EAGER_FRAMES or self._frames % interval == 0:
+        if self._frames < EAGER_FRAMES or self._frames % self._options.update_interval == 0:
             self.appearance.learn(sighting)
 
     def correct(self, frame: Frame, better: Sighting) -> None:

@@ -8,10 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from trackbench_dnf.arrays import Floats
-from trackbench_dnf.region import PART_SIDE, Grid
-
-PRIOR_REACH = 16.0  # patches, about one box
-SURROUND_WEIGHT = 0.7
+from trackbench_dnf.region import BOX_SIDE, PART_SIDE, Grid
 
 
 class Peak(NamedTuple):
@@ -19,6 +16,11 @@ class Peak(NamedTuple):
 
     column: float
     row: float
+
+    def within(self, patches: int) -> tuple[slice, ...]:
+        """The rows and columns that are at most this far away."""
+        places = round(self.row), round(self.column)
+        return tuple(slice(max(at - patches, 0), max(at + patches + 1, 0)) for at in places)
 
 
 def box_means(values: Floats, height: int, width: int) -> Floats:
@@ -40,7 +42,7 @@ def part_means(maps: Floats, weights: Floats, grid: Grid) -> Floats:
 
 def against_surround(votes: Floats, height: int, width: int) -> Floats:
     """Votes count for a box of this size only as far as its surround lacks them."""
-    return votes - SURROUND_WEIGHT * cv2.blur(votes, (width * 3 // 2 | 1, height * 3 // 2 | 1))
+    return votes - cv2.blur(votes, (width * 3 // 2 | 1, height * 3 // 2 | 1))
 
 
 def find_peak(boxes: Floats, motion_prior: float) -> Peak:
@@ -65,5 +67,5 @@ def vertex(before: float, middle: float, after: float) -> float:
 
 @cache
 def _distances(side: int) -> Floats:
-    steps = (np.arange(side) - side // 2) / PRIOR_REACH
+    steps = (np.arange(side) - side // 2) / BOX_SIDE
     return cast(Floats, np.hypot(steps, steps[:, None]))

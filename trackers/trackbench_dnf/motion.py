@@ -7,12 +7,10 @@ import cv2
 import numpy as np
 
 from trackbench_dnf.arrays import Floats, Pixels
-from trackbench_dnf.region import PATCH_STEP, Pose, Region, by_patch, resample
+from trackbench_dnf.region import NOISE, PATCH_STEP, Pose, Region, by_patch, resample
 
-ANTICIPATION = 0.85  # the share of its velocity by which the search leads the target
-COAST_RATE = 0.15  # of the running mean of its velocity over the ground
-DRAG = 0.05  # the share of that which a hidden target loses in a frame
-NOISE = 4.5  # grey levels of change that mean nothing
+COAST_RATE = 0.1  # of the running mean of its velocity over the ground
+DRAG = 0.03  # the share of that which a hidden target loses in a frame
 MISALIGNMENT = 0.3  # the share of an edge's strength by which still ground may change
 FLOW_ERROR = 0.7  # resampled pixels by which points may stray from the target's common motion
 
@@ -55,14 +53,9 @@ class Course:
 
     def __init__(self, ground: Floats | None = None) -> None:
         self.ground = np.zeros(2) if ground is None else ground  # the background's last shift
-        self._in_frame: Floats = np.zeros(2)
+        self.lead: Floats = np.zeros(2)  # how far ahead of its last place to look for the target
         self._over_ground: Floats = np.zeros(2)
         self._steps = 0
-
-    @property
-    def lead(self) -> Floats:
-        """How far ahead of its last place to look for the target."""
-        return ANTICIPATION * self._in_frame
 
     @property
     def speed(self) -> float:
@@ -71,7 +64,7 @@ class Course:
 
     def follow(self, step: Floats) -> None:
         self._steps += 1
-        self._in_frame = (self._in_frame + step) / 2
+        self.lead = (self.lead + step) / 2
         self._over_ground = self._over_ground + max(COAST_RATE, 1 / self._steps) * (
             step - self.ground - self._over_ground
         )

@@ -6,7 +6,6 @@ import numpy as np
 from trackbench_dnf.arrays import Floats
 from trackbench_dnf.region import Grid
 
-RATE = 0.15
 CENTRALITY = 1.2  # the log weight that the middle of the box has over the middle of a side
 SALIENCE = 0.4  # the log weight of one standard deviation in the votes of colour and motion
 
@@ -18,10 +17,10 @@ class PartWeights:
         x, y = ((2 * np.arange(count) + 1) / count - 1 for count in self._size)
         self._prior = -CENTRALITY * (x**2 + y[:, None] ** 2).ravel()
         self._votes = self._by_part(votes)
-        self.learn(votes)
+        self.learn(votes, rate=0)
 
-    def learn(self, votes: Floats) -> None:
-        self._votes += RATE * (self._by_part(votes) - self._votes)
+    def learn(self, votes: Floats, rate: float) -> None:
+        self._votes += rate * (self._by_part(votes) - self._votes)
         weights = np.exp(self._prior + SALIENCE * self._votes / (self._votes.std() + 0.05))
         self.values: Floats = (weights / weights.sum()).astype(np.float32)
 

@@ -15,8 +15,10 @@ Image = TypeVar("Image", Floats, Pixels)
 
 MAX_PARTS = 30  # with the whole box, a bin's votes fit in 32 bytes, which NumPy gathers fastest
 PART_SIDE = 3  # patches
+BOX_SIDE = PART_SIDE * sqrt(MAX_PARTS)  # patches, for a square box
 PATCH_STEP = 2  # resampled pixels from one patch to the next
 ALIASING = 1.5  # frame pixels to a resampled one, above which four samples are averaged
+NOISE = 4.0  # grey levels of contrast or change that mean nothing
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from trackbench_dnf.region import PART_SIDE, Grid
 WHOLE_BOX = 0
 PARTS = slice(1, None)
 BACKGROUND_PATCHES = 400
-PART_NEGATIVE_WEIGHT = 3.0  # a part must stand out from far more patches than the whole box
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,6 @@ class Sampler:
             self._positive[np.arange(inside), 1 + rows * grid.columns + columns] = True
         count = self._positive.sum(axis=0)
         weights = np.where(self._positive, 1 / count, 1 / (total - count))
-        weights[:, PARTS] *= np.where(self._positive[:, PARTS], 1, PART_NEGATIVE_WEIGHT)
         self._weights = weights.astype(np.float32)
 
     def draw(self, box: tuple[slice, slice]) -> Integers:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import cycle, islice
+from itertools import islice
 from math import ceil
 
 import cv2
@@ -17,12 +17,10 @@ from trackbench_dnf.region import Pose, resample
 
 SIDE = 5  # samples across the target in a coarse pass
 WINDOW = 256  # the most samples across one pass
-GUESSES = 3  # from each pass
-LONG_SWEEP = 3  # with more windows than this still to come, a pass gives only one guess
-SIZES = (1.0, 0.72, 1.0, 1.4)  # of the passes in turn: the target may come back nearer or farther
+GUESSES = 3  # from each pass, or one while more windows than this are still to come
 THUMBNAIL_VOTE = 0.4  # against 1 for colour
 NEARNESS = 0.3  # the vote for the place where the target is expected
-TRIED = 0.15  # the vote against a place, for each of the last REMEMBERED guesses that was there
+TRIED = 0.12  # the vote against a place, for each of the last REMEMBERED guesses that was there
 REMEMBERED = 24
 
 
@@ -33,8 +31,6 @@ class FrameSearch:
     """
 
     def __init__(self, options: DnfOptions) -> None:
-        sizes = SIZES if options.scale else [1.0]
-        self._near_sizes, self._sweep_sizes = cycle(sizes), cycle(sizes)
         self._nearness = NEARNESS * options.prefer_nearby
         self._passes = 0
         self._waiting: list[Pose] = []
@@ -46,15 +42,13 @@ class FrameSearch:
             return self._waiting.pop(0)
         self._passes += 1
         if self._passes % 3 == 1:
-            size = next(self._near_sizes)
-            best, *others = self._coarse_pass(frame, expected.scaled(size, size), expected, target)
+            best, *others = self._coarse_pass(frame, expected, expected, target)
             self._waiting = [expected, *others]
             return best
         if not self._sweep:
-            size = next(self._sweep_sizes)
-            self._sweep = _windows(frame, expected.scaled(size, size))
+            self._sweep = _windows(frame, expected)
         guesses = self._coarse_pass(frame, self._sweep.pop(), expected, target)
-        best, *self._waiting = islice(guesses, 1 if len(self._sweep) > LONG_SWEEP else GUESSES)
+        best, *self._waiting = islice(guesses, 1 if len(self._sweep) > GUESSES else GUESSES)
         return best
 
     def _coarse_pass(

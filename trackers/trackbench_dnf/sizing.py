@@ -20,13 +20,14 @@ from trackbench_dnf.region import PART_SIDE, Grid, Pose
 from trackbench_dnf.samples import PARTS
 
 # How much of each measurement is taken in a frame.
-LAYOUT_RATES = (0.45, 0.12)  # for the size and for the shape
+LAYOUT_RATE = 0.3
 EDGE_RATE = 0.09
-RETURN = 0.025  # the pull towards the first box's shape
+RETURN = 0.035  # the pull towards the first box's shape
 
 STRETCH = 0.05  # the change of layout that is tried each way
 RIVALS_WEIGHT = 0.85  # at 0 the box shrinks, and at 1 it grows over plain ground
 SMALLEST_SIDE = 8.0  # pixels
+RESTORED = 0.5  # the share of a shrinkage that flow did not see, which the reported box takes back
 
 _REACH = 2  # patches that a layout moves a part, at most
 _WINDOW = np.arange(PART_SIDE + 2 * _REACH)
@@ -35,7 +36,8 @@ _WINDOW = np.arange(PART_SIDE + 2 * _REACH)
 class Sizer:
     def __init__(self, first: Sighting) -> None:
         self._shape = log(first.pose.w / first.pose.h) / 2
-        self._fill = _edge_fill(first)
+        self._fill, self._side = _edge_fill(first), first.pose.side
+        self._zoom = 0.0  # the log of the growth that flow has seen since the first frame
 
     def resized(self, sighting: Sighting, last: Sighting, confidence: float) -> Pose:
         """The sighted pose at its new size. `last` is the last frame's sighting."""
@@ -44,13 +46,19 @@ class Sizer:
         # A neighbour fills one end only, so only what both ends show counts.
         wider, higher = (sorted((*pair, 0.0))[1] for pair in ends.tolist())
         change = EDGE_RATE / 2 * np.array([wider + higher, wider - higher])
-        change += STRETCH * _best_layout(sighting) * LAYOUT_RATES
+        change += STRETCH * _best_layout(sighting) * LAYOUT_RATE
         # Covered parts say little about the size.
         size, shape = (change * min(max(confidence, 0), 1) ** 2).tolist()
         if sighting.change is not None:
-            size += zoom(last.region, last.pose, sighting.region, pose)
+            flow = zoom(last.region, last.pose, sighting.region, pose)
+            size, self._zoom = size + flow, self._zoom + flow
         shape -= RETURN * (log(pose.w / pose.h) / 2 - self._shape)
         return pose.scaled(exp(size + shape), exp(size - shape))
+
+    def whole(self, core: Pose) -> Pose:
+        """The box to report. The followed one closes in on the part that is easiest to tell."""
+        unseen = max(min(self._zoom, 0) - log(core.side / self._side), 0)
+        return core.scaled(exp(RESTORED * unseen), exp(RESTORED * unseen))
 
 
 def confined(pose: Pose, first: Pose, frame: Frame) -> Pose:

@@ -6,21 +6,19 @@ import cv2
 import numpy as np
 
 from trackbench_dnf.arrays import Floats, Pixels
-
-RATE = 0.2
-NOISE = 1.0  # grey levels; a flatter picture correlates with nothing
+from trackbench_dnf.region import NOISE
 
 
 class Thumbnail:
     def __init__(self, box: Pixels) -> None:
         self._mean = _grey(box)
 
-    def learn(self, box: Pixels) -> None:
-        self._mean += RATE * (_grey(box) - self._mean)
+    def learn(self, box: Pixels, rate: float) -> None:
+        self._mean += rate * (_grey(box) - self._mean)
 
     def correlations(self, image: Pixels, side: int) -> Floats:
         """With the box around every pixel, in an image where it is `side` pixels each way."""
-        size, grey = (side, side), cv2.GaussianBlur(_grey(image), (3, 3), 0.6)
+        size, grey = (side, side), cv2.GaussianBlur(_grey(image), (3, 3), 0)
         small = cast(Floats, cv2.resize(self._mean, size, interpolation=cv2.INTER_AREA))
         variance = cv2.blur(grey * grey, size) - cv2.blur(grey, size) ** 2
         products = cv2.filter2D(grey, -1, _standardised(small) / small.size)

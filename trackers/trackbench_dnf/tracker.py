@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from trackbench import Box, Estimate, Frame, TrackbenchError, Tracker, checked_box
+from trackbench_dnf.anchor import Anchor
 from trackbench_dnf.appearance import Appearance, Sighting
 from trackbench_dnf.belief import Belief
 from trackbench_dnf.follower import Follower
@@ -13,7 +14,8 @@ from trackbench_dnf.lost import Lost
 from trackbench_dnf.memory import Memory
 from trackbench_dnf.options import PAPER, DnfOptions
 
-SURE = 0.8  # with less confidence the box is in doubt, and the search runs even while FOUND
+SURE = 0.7  # with less confidence the box is in doubt, and the search runs even while FOUND
+PROBATION = 20  # frames for which it goes on after that: the box may have settled on a look-alike
 
 
 class DnfTracker(Tracker):
@@ -34,9 +36,10 @@ class DnfTracker(Tracker):
         box = checked_box(box, frame)
         self._follower = follower = Follower(frame, box, self.options, self.seed)
         self._memory = Memory(frame, follower)
+        self._anchor = Anchor(self._memory.recent.appearance)
         self._belief = Belief(follower.pose, frame)
         self._lost: Lost | None = None
-        self._is_found, self._frames = True, 1
+        self._is_found, self._frames, self._probation = True, 1, 0
 
     def update(self, frame: Frame) -> Estimate:
         if not self._frames:
@@ -45,7 +48,7 @@ class DnfTracker(Tracker):
         self._frames += 1
         step = self._follow_and_search if self.options.keep_recent else self._follow_or_search
         confidence = step(frame)
-        return Estimate(self._follower.pose.box if self._is_found else None, confidence)
+        return Estimate(self._follower.box if self._is_found else None, confidence)
 
     def _follow_or_search(self, frame: Frame) -> float:
         """The paper's machine: while LOST, the first frame's classifiers search, and none learn."""
@@ -65,7 +68,7 @@ class DnfTracker(Tracker):
             if self._decide(confidence):
                 follower.follow(frame, sighting)
             else:
-                self._lost = Lost(follower, self._memory, self.options)
+                self._lost = Lost(follower, self._memory.recent, self.options)
         return max(confidence, 0)
 
     def _follow_and_search(self, frame: Frame) -> float:
@@ -73,21 +76,24 @@ class DnfTracker(Tracker):
         changed. While their box is in doubt, earlier ones search for a better."""
         follower = self._follower
         sighting = follower.look(frame)
-        first = self._memory.first.recognises(sighting)
-        confidence = self._belief.follow(frame, sighting, first, follower)
+        self._anchor.check(sighting)
+        confidence = self._belief.follow(frame, sighting, follower, self._anchor.familiarity)
         self._decide(confidence)
-        if not self.options.lost_state or (self._is_found and confidence > SURE):
+        is_sure = not self.options.lost_state or (self._is_found and confidence > SURE)
+        self._probation = self._probation - 1 if is_sure else PROBATION
+        if self._probation <= 0:
             self._lost = None
             follower.follow(frame, sighting)
             self._memory.keep(frame, follower)
-            if self.options.scale and (better := self._memory.undo_drift(frame, sighting, first)):
+            if self.options.scale and (better := self._anchor.undo_drift(frame, sighting)):
                 follower.correct(frame, better)
         elif match := self._search(frame, sighting):
             follower.restart(frame, *match)
+            self._anchor.jump()
             self._belief.jump()
             self._is_found = False  # until the next frame bears the match out
         else:
-            follower.follow(frame, sighting, in_doubt=True)
+            follower.follow(frame, sighting)
         return confidence
 
     def _decide(self, confidence: float) -> bool:
@@ -99,9 +105,9 @@ class DnfTracker(Tracker):
 
     def _search(self, frame: Frame, followed: Sighting) -> tuple[Sighting, Appearance] | None:
         """A better box than the followed one, with the classifiers that found it."""
-        self._lost = lost = self._lost or Lost(self._follower, self._memory, self.options)
+        self._lost = lost = self._lost or Lost(self._follower, self._memory.recent, self.options)
         lost.coast(frame)
-        if self._is_found and lost.frames % 2:
+        if self._is_found and self._frames % 2:
             return None  # mere doubt is common, and gets half the effort
         finder, match = lost.examine(frame)
         return (match, finder) if lost.prefers(match, followed, self._is_found) else None
