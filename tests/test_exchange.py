@@ -472,3 +472,17 @@ def test_got10k_scores_equal_the_got10k_packages(monkeypatch):
         (theirs["ao"], theirs["sr"], 10), abs=1e-6
     )
     assert "AO" in cli("score").stdout
+
+
+@pytest.mark.parametrize(
+    ("times", "cause"),
+    [("0.1\n" * 30 + "slow\n" + "0.1\n" * 40, "line 31"), ("0.1\n" * 9, "9 lines for 71 rows")],
+    ids=["a word", "cut short"],
+)
+def test_damaged_times_are_named_and_their_boxes_are_kept(times, cause):
+    write_boxes(Path("Mine/Deer.txt"), square_boxes(71))
+    Path("Mine/Deer_time.txt").write_text(times)
+    said = " ".join(cli("import", "Mine", *OTB).stderr.split())
+    assert "without the times of 1 run: Mine/Deer_time.txt" in said
+    assert cause in said
+    assert stored() == ["Mine/Deer.txt"]

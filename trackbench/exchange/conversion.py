@@ -52,6 +52,7 @@ class Converter:
         self._dataset = dataset
         self._rules = dataset.rules
         self._sequence = sequence
+        self.times_faults: list[str] = []
 
     def runs_of(self, files: list[ResultFile]) -> dict[RunKey, Converted]:
         """Each protocol's repeats are numbered from 0, in the order of the files' numbers."""
@@ -91,6 +92,8 @@ class Converter:
             protocol, (variant, start) = "multistart", self._anchor_of(file)
         length = len(start.indices(len(sequence)))
         run = read_trajectory(file, max((file.repeat or 1) - 1, 0), length)
+        if run.times_fault:
+            self.times_faults.append(run.times_fault)
         has_codes = run.states[0] == State.STARTED
         # VOT's files of one pass also open with a 1. Only their folder tells them apart.
         is_long_term = self._dataset.exports.experiment == "longterm" and not file.experiment

@@ -79,8 +79,14 @@ def import_results(
             )
             raise TrackbenchError(" ".join([nothing, *found.remarks]))
         for each in _chosen(found.trackers, tracker, source):
-            runs, refused = _converted(each, results, str(source.resolve()))
+            runs, refused, untimed = _converted(each, results, str(source.resolve()))
             refusals += refused
+            if untimed:
+                count, cause = (
+                    counted(len(untimed), "run"),
+                    untimed[0].replace(str(root), str(source)),
+                )
+                note(f"{each.name} is imported without the times of {count}: {cause}")
             try:
                 if runs:
                     _store(results, each.name, runs, overwrite)
@@ -121,8 +127,9 @@ def _chosen(found: list[FoundTracker], tracker: str | None, source: Path) -> lis
 
 def _converted(
     tracker: FoundTracker, results: DatasetResults, source: str
-) -> tuple[list[Run], list[_Refusal]]:
-    runs, refusals = [], []
+) -> tuple[list[Run], list[_Refusal], list[str]]:
+    """The runs, the sequences that are refused, and why any run's times could not be read."""
+    runs, refusals, untimed = [], [], []
     by_sequence = groupby(sorted(tracker.files, key=attrgetter("sequence")), attrgetter("sequence"))
     with progress_bars() as bars:
         task = bars.add_task(f"Reading {tracker.name}", total=len(tracker.files))
@@ -130,14 +137,16 @@ def _converted(
             files = list(group)
             try:
                 sequence = results.dataset.load(name)
-                converted = Converter(results.dataset, sequence).runs_of(files)
+                converter = Converter(results.dataset, sequence)
+                converted = converter.runs_of(files)
+                untimed += converter.times_faults
                 size = _frame_size(sequence)
                 for key, each in converted.items():
                     runs.append(_as_run(tracker.name, key, each, sequence, source, size))
             except TrackbenchError as error:
                 refusals.append(_Refusal(tracker.name, name, str(error)))
             bars.advance(task, len(files))
-    return runs, refusals
+    return runs, refusals, untimed
 
 
 def _by_cause(refusals: list[_Refusal]) -> list[str]:

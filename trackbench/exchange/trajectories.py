@@ -2,7 +2,6 @@
 
 import re
 import struct
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from trackbench.errors import TrackbenchError
 from trackbench.exchange.naming import ResultFile
-from trackbench.geometry import Floats, padded
+from trackbench.geometry import Floats
 from trackbench.io import limits
 from trackbench.io.boxfiles import read_rows, read_table, read_text
 from trackbench.io.cells import is_value
@@ -29,6 +28,8 @@ class Trajectory(NamedTuple):
     times: Floats
     confidences: Floats
     has_header: bool
+    times_fault: str | None
+    """Why its times could not be read. The boxes are of use without them."""
 
 
 def read_trajectory(file: ResultFile, repeat: int, expected: int) -> Trajectory:
@@ -58,8 +59,11 @@ def read_trajectory(file: ResultFile, repeat: int, expected: int) -> Trajectory:
         confidences = np.array([_number(cell, table.place(row)) for row, cell in cells])[order]
     else:
         confidences = _confidences_beside(path, len(rows))
-    times = _times_beside(file, repeat, len(rows))
-    return Trajectory(rows, states, times, confidences, bool(table and table.header))
+    try:
+        times, fault = _times_beside(file, repeat, len(rows)), None
+    except TrackbenchError as error:
+        times, fault = np.full(len(rows), np.nan), str(error)
+    return Trajectory(rows, states, times, confidences, bool(table and table.header), fault)
 
 
 def _holds_masks(path: Path) -> TrackbenchError:
@@ -130,13 +134,14 @@ def _times_beside(file: ResultFile, repeat: int, rows: int) -> Floats:
     stem = file.path.stem
     names = [f"{stem}_time.value", f"{stem}_time.txt", f"times/{stem}_time.txt"]
     names += [f"{stem.rpartition('_')[0]}_time.txt"] * (file.repeat is not None)
-    for path in filter(Path.is_file, (file.path.parent / name for name in names)):
-        with suppress(TrackbenchError):  # speed is optional
-            if path.suffix == ".value":
-                times = _read_values(path, rows)[:, None]
-            else:
-                times = read_rows(path, widths=tuple(range(1, _MOST_REPEATS + 1)))
-            if len(times) == rows:
-                column = times[:, min(repeat, times.shape[1] - 1)]
-                return np.where(column > 0, column, np.nan)
-    return padded(np.empty(0), rows)
+    path = next(filter(Path.is_file, (file.path.parent / name for name in names)), None)
+    if path is None:
+        return np.full(rows, np.nan)
+    if path.suffix == ".value":
+        times = _read_values(path, rows)[:, None]
+    else:
+        times = read_rows(path, widths=tuple(range(1, _MOST_REPEATS + 1)))
+    if len(times) != rows:
+        raise TrackbenchError(f"{path} has {len(times)} lines for {rows} rows of boxes.")
+    column = times[:, min(repeat, times.shape[1] - 1)]
+    return np.where(column > 0, column, np.nan)
