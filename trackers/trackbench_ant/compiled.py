@@ -1,11 +1,11 @@
 """A frame takes hundreds of small operations. Run as one graph, they cost a fraction as much."""
 
 import io
+import os
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar
 
-import onnxruntime  # type: ignore[import-untyped]
 import torch
 from torch import Tensor, nn
 
@@ -43,6 +43,10 @@ class Compiled(Generic[Result]):
 
 
 def onnx_session(model: bytes) -> Any:
+    # Unless it is told otherwise before it loads, ONNX Runtime reports its use to its makers.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime  # type: ignore[import-untyped]
+
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = torch.get_num_threads()
     settings.log_severity_level = 3
