@@ -38,7 +38,7 @@ TRAININGS = {"two_stages": ["--recipe", "paper"], "whole": ["--recipe", "paper",
 EXPERIMENTS = {
     "fast": Experiment("ant", TUNE, ["preset=fast"]),
     "paper": Experiment("ant", SHORT, ["preset=paper"]),
-    "branches": Experiment("ant", SHORT, ["branches=none"]),
+    "branches": Experiment("ant", TUNE, ["branches=none"]),
     "stages": Experiment("ant,preset=paper,weights={two_stages}", SHORT, ["weights={whole}"]),
     "additions": Experiment(
         "ant,preset=fast",
@@ -52,6 +52,7 @@ EXPERIMENTS = {
             "augment=false",
             "recovery=false",
             "motion_prior=false",
+            "eager_updates=false",
         ],
     ),
 }
@@ -80,7 +81,8 @@ def compare(experiment: Experiment, data: str, results: Path) -> None:
 
 def stress(data: str, results: Path) -> None:
     """The paper's Table 1: each branch alone, with its head, under each attribute's worst level."""
-    specs = {name: f"ant,preset=fast,stem_features=false,branches={name}" for name in ATTRIBUTES}
+    alone = "ant,preset=fast,skip_frames=0,stem_features=false"
+    specs = {name: f"{alone},branches={name}" for name in ATTRIBUTES}
     table = trackbench.stress(
         list(specs.values()),
         "otb100",

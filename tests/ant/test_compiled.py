@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -12,6 +15,7 @@ from trackbench_ant import compiled, quantised
 from trackbench_ant.compiled import Compiled
 from trackbench_ant.devices import Compute
 from trackbench_ant.stem import Stages
+from trackbench_ant.weightfiles import load_weights
 
 INT8 = Compute.choose("cpu")
 
@@ -85,6 +89,7 @@ def test_a_cuda_graph_is_warmed_up_on_a_side_stream(monkeypatch):
 
 def test_the_8_bit_stem_gives_nearly_the_same_cells_on_another_photograph(fast, stem):
     image = torch.from_numpy(data.chelsea()[50:243:2, 100:293:2]).permute(2, 0, 1)[None]
+    stem = stem.thinned(load_weights(fast.weight_files[0])[0].thinning)
     exact, rough = (Stages.of(s(image), torch.float32) for s in (stem, fast.steps.extractor.stem))
     for a, b in zip(exact, rough, strict=True):
         assert torch.cosine_similarity(a, b).mean() > 0.985
@@ -95,3 +100,14 @@ def test_no_pair_of_products_can_overflow_16_bits(stem):
     filters = [values for values in constants if values.ndim == 4]
     assert len(filters) == 15
     assert 2 * 255 * max(int(np.abs(values).max()) for values in filters) < 2**15
+
+
+def test_onnx_runtime_is_told_to_send_no_telemetry_before_it_loads():
+    program = (
+        "import os, sys, contextlib, trackbench_ant.compiled as c\n"
+        "assert 'onnxruntime' not in sys.modules\n"
+        "with contextlib.suppress(Exception): c.onnx_session(b'')\n"
+        "assert 'onnxruntime' in sys.modules and os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
+    )
+    unset = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    subprocess.run([sys.executable, "-c", program], env=unset, check=True)

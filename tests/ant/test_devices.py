@@ -35,7 +35,7 @@ def two_gpus(monkeypatch):
 def test_the_model_leaves_no_tensor_on_the_host_and_reads_none_back(monkeypatch, scene, spec):
     """Meta tensors hold no values, so any wait for the device raises."""
     monkeypatch.setattr(devices, "_find_device", lambda _: META)
-    monkeypatch.setattr("trackbench_ant.leastsquares.FIRST_FRAME_ROUNDS", (2,))
+    monkeypatch.setattr("trackbench_ant.leastsquares.FIRST_FRAME_STEPS", 2)
     monkeypatch.setattr("trackbench_ant.softmax.FIRST_FRAME_STEPS", 1)
     monkeypatch.setattr("trackbench_ant.softmax.UPDATE_STEPS", 1)
     tracker = create_tracker(spec)
@@ -44,7 +44,7 @@ def test_the_model_leaves_no_tensor_on_the_host_and_reads_none_back(monkeypatch,
     with torch.no_grad(), OneDeviceAtATime():
         model = TargetModel(tracker.steps, frame, centre, size, seed=0)
         look = model.look(frame, tracker.steps.camera.region(centre, size), size, prior=0.4)
-        model.remember(look, centre, size, importance=1)
+        model.remember(look, centre, size)
         model.reject(look)
         model.update()
 
@@ -55,6 +55,7 @@ def test_the_model_leaves_no_tensor_on_the_host_and_reads_none_back(monkeypatch,
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_training_leaves_no_tensor_on_the_host(monkeypatch, vot_root, recipe):
     monkeypatch.setattr(stages, "EPISODES", 1)
+    monkeypatch.setattr(stages, "THINNING_PICTURES", 1)
     compute, stem = Compute(META, torch.float16), load_stem(find_stem(None))
     trainer = Trainer(find_videos(vot_root), stem, RECIPES[recipe], compute, print)
     network, layer = trainer.network, trainer._layer(64)

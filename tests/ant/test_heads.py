@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from trackbench import create_tracker
-from trackbench_ant.boxes import FOLLOWED, REPORTED, refitted
+from trackbench_ant.boxes import FOLLOWED, HALVING_ERROR, REPORTED, refitted
 from trackbench_ant.heads import windows
 
 
@@ -43,8 +43,8 @@ def test_a_head_runs_only_with_its_branch(branches, heads):
 
 
 def test_an_edge_moves_less_the_less_sure_the_head_is_of_it():
-    edges, errors = np.array([-0.7, -0.5, 0.7, 0.9]), np.log([1e-9, 1e9, 0.2, 1e9])
-    centre, size = refitted(np.zeros(2), np.full(2, 100.0), REPORTED, np.zeros(4), edges, errors)
+    edges, errors = np.array([-0.7, -0.5, 0.7, 0.9]), np.log([1e-9, 1e9, HALVING_ERROR, 1e9])
+    centre, size = refitted(np.zeros(2), np.full(2, 100.0), 0.8, np.zeros(4), edges, errors)
     assert (*centre - size / 2, *centre + size / 2) == pytest.approx((-66, -50, 58, 50))
 
 
@@ -54,4 +54,4 @@ def test_the_head_moves_the_learned_box_far_less_than_the_reported_one():
         refitted(np.zeros(2), np.ones(2), trust, *opinions)[1][0] - 1
         for trust in (FOLLOWED, REPORTED)
     )
-    assert 0 < followed < reported / 5
+    assert 0 < followed < reported / 3

@@ -37,11 +37,12 @@ def test_a_projection_is_a_convolution_of_the_joined_stages():
 @pytest.mark.parametrize("recipe", ["default", "paper"])
 def test_shipped_weights_are_small_and_record_a_training_without_otb(recipe):
     path = SHIPPED / f"{recipe}.safetensors"
-    network, record = load_weights(path)
+    (network, thinning), record = load_weights(path)
 
     assert path.stat().st_size < 10e6
     assert record.settings["two_stage"]
-    assert record.settings["synthesise"] == bool(network.heads) == (recipe == "default")
+    assert record.settings["synthesise"] == (recipe == "default")
+    assert bool(network.heads) == bool(thinning) == (recipe == "default")
     for dataset, name in (sequence.split("/") for sequence in record.sequences):
         assert name not in LEFT_OUT[dataset].split()
 
@@ -97,9 +98,9 @@ def test_a_wrong_file_is_refused_by_name(tmp_path, option, content):
 
 
 def test_weights_of_a_newer_format_are_refused(tmp_path):
-    header = {"trackbench_ant": json.dumps({"format_version": 3})}
+    header = {"trackbench_ant": json.dumps({"format_version": 4})}
     save_file({"a": torch.ones(1)}, tmp_path / "new", header)
-    with pytest.raises(TrackbenchError, match=r"format 3.*Upgrade"):
+    with pytest.raises(TrackbenchError, match=r"format 4.*Upgrade"):
         load_weights(tmp_path / "new")
 
 
@@ -121,8 +122,9 @@ def test_weights_of_format_1_open_whole(tmp_path):
     header = {"format_version": 1, "stem": "0f", "sequences": ["vot2014/ball"], "settings": {}}
     save_file(tensors, tmp_path / "old", {"trackbench_ant": json.dumps(header)})
 
-    network, record = load_weights(tmp_path / "old")
+    (network, thinning), record = load_weights(tmp_path / "old")
 
+    assert not thinning
     torch.testing.assert_close(dict(network.state_dict()), tensors, atol=0, rtol=0)
     assert (record.stem, record.sequences) == ("0f", ["vot2014/ball"])
 
@@ -131,7 +133,7 @@ def test_weights_of_format_1_track(scene, follow):
     path = SHIPPED / "paper.safetensors"
     with safe_open(path, "pt") as file:
         assert json.loads(file.metadata()["trackbench_ant"])["format_version"] == 1
-    tracker = create_tracker(f"ant,preset=fast,weights={path}", device="cpu")
+    tracker = create_tracker(f"ant,preset=fast,skip_frames=0,weights={path}", device="cpu")
     shots = [scene(200 - 5 * i, 130 + i, 48 + i) for i in range(15)]
     assert follow(tracker, shots)[1].min() > 0.75
     assert "vot2014/ball" in tracker.trained_on

@@ -2,7 +2,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from trackbench_ant.leastsquares import Problem, improved
+from trackbench_ant.leastsquares import PENALTY, Problem, improved
 from trackbench_ant.pooling import Pooling, pooling_of_boxes
 
 
@@ -48,12 +48,23 @@ def test_the_gradient_is_autograds(maps):
 
 
 def test_conjugate_gradients_reach_the_ridge_solution(maps):
-    pooling, labels = grid_pooling(maps), torch.linspace(0, 1, 18).view(2, 3, 3)
+    pooling, labels = grid_pooling(maps), torch.linspace(0.1, 1, 18).view(2, 3, 3)
     design = torch.stack([pooling.scores(maps, e.view(3, 4)).flatten() for e in torch.eye(12)], 1)
-    exact = torch.linalg.solve(design.T @ design + 0.1 * torch.eye(12), design.T @ labels.flatten())
+    ridge = PENALTY * torch.eye(12)
+    exact = torch.linalg.solve(design.T @ design + ridge, design.T @ labels.flatten())
 
-    layer = improved(
-        torch.zeros(3, 4), Problem(maps, pooling, labels, torch.ones(1), torch.tensor(0.1)), 15
-    )
+    layer = improved(torch.zeros(3, 4), Problem(maps, pooling, labels, torch.ones(1)), 30)
 
-    torch.testing.assert_close(layer.flatten(), exact, atol=1e-4, rtol=0)
+    torch.testing.assert_close(layer.flatten(), exact, atol=1e-3, rtol=0)
+
+
+def test_background_that_scores_below_zero_costs_nothing(maps):
+    pooling, labels = grid_pooling(maps), torch.zeros(2, 3, 3)
+    labels[:, 1, 1] = 1
+    layer = improved(torch.zeros(3, 4), Problem(maps, pooling, labels, torch.ones(1)), 100)
+
+    scores = pooling.scores(maps, layer.requires_grad_())
+    errors = torch.where(labels > 0, scores - labels, scores.relu())
+    (errors.square().sum() + PENALTY * layer.square().sum()).backward()
+    assert scores.min() < -0.1
+    assert layer.grad.abs().max() < 0.01

@@ -23,20 +23,19 @@ def test_a_weak_leap_is_doubted_and_a_weak_step_is_not():
     assert not after((10, 0.4)).is_on
 
 
-def test_a_clear_leap_is_doubted_only_if_the_target_faded_first():
-    assert not after((0, 0.6), (30, 0.6)).is_on
-    assert after((0, 0.3), (30, 0.6)).is_on
+def test_a_clear_leap_is_fast_motion():
+    assert not after((30, 0.6)).is_on
 
 
 def test_what_turns_up_after_a_loss_is_doubted_even_in_the_same_place():
-    assert after(None, None, (0, 0.6)).is_on
-    assert not after(None, (0, 0.6)).is_on
+    assert after(None, None, (0, 0.5)).is_on
+    assert not after(None, (0, 0.5)).is_on
 
 
 def test_doubt_ends_at_a_very_good_match_or_after_long_following_but_not_while_lost():
     assert not after((30, 0.4), (0, 0.9)).is_on
-    assert not after((30, 0.4), *[(0, 0.6)] * FRAMES).is_on
-    assert after((30, 0.4), *[None] * 3 * FRAMES, (0, 0.6)).is_on
+    assert not after((30, 0.4), *[(0, 0.5)] * FRAMES).is_on
+    assert after((30, 0.4), *[None] * 3 * FRAMES, (0, 0.5)).is_on
 
 
 def test_a_far_place_grows_plausible_as_time_passes():

@@ -26,23 +26,23 @@ def test_samples_keep_to_the_papers_overlaps(limit):
 
 
 def test_the_memory_keeps_the_first_frame_the_latest_and_some_older_ones():
-    memory = Memory(torch.zeros(1, 1), torch.ones(1, 4), [1], Capacity(2, 3), 0)
+    memory = Memory(torch.zeros(1, 1), torch.ones(1, 4), Capacity(2, 3), 0)
     assert memory.weights().tolist() == [1, 0, 0, 0, 0, 0]
 
     for number in range(1, 101):
-        memory.add(torch.tensor([[number]]), torch.ones(1, 4), importance=1)
+        memory.add(torch.tensor([[number]]), torch.ones(1, 4))
 
     first, *recent, a, b, c = memory.samples().maps.flatten().tolist()
     assert (first, sorted(recent)) == (0, [99, 100])
     assert 0 < min(a, b, c) < max(a, b, c) < 99
-    assert memory.weights().tolist() == pytest.approx([0.35, 0.15, 0.15, *[0.35 / 3] * 3])
+    assert memory.weights().tolist() == pytest.approx([1 / 2, 1 / 8, 1 / 8, *[1 / 12] * 3])
 
 
 def test_the_locator_learns_to_tell_a_look_alike_from_the_target():
     maps = 0.3 * torch.randn(2, 9, 9, 16, generator=torch.Generator().manual_seed(0))
     maps[1, :, :, :12] = maps[0, :, :, :12]
     box, solver = torch.tensor([[64.0, 64, 48, 48]]), Solver(locator.problem, Compute(maps.device))
-    memory = Memory(maps[:1], box, [1], Capacity(1, 1, others=1), 0)
+    memory = Memory(maps[:1], box, Capacity(1, 1, others=1), 0)
 
     def scores(layer):
         return locator.scores(layer, maps, box[:, :2, None], box[:, 2:, None]).flatten().tolist()

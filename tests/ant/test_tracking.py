@@ -90,6 +90,7 @@ def test_an_unusable_first_box_is_refused(scene, fast, box):
         "region_pixels=224",
         "target_pixels=200",
         "update_every=0",
+        "skip_frames=-1",
         "branches=none,stem_features=false",
     ],
 )

@@ -5,23 +5,21 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from trackbench_ant.network import ENSEMBLE_CHANNELS, Features
-from trackbench_ant.stem import STRIDE, coarser, finer
-from trackbench_ant.views import bell
+from trackbench_ant.network import BRANCH_CHANNELS, ENSEMBLE_CHANNELS, Features
+from trackbench_ant.stem import coarser, finer
 
 
 class Source(NamedTuple):
-    """How many components of one source the locator and the fitter see, and their total length."""
+    """How many components of one source the locator and the fitter see."""
 
     locator_channels: int
     fitter_channels: int
-    gain: float = 1.0
     is_coarse: bool = False
 
 
-STEM_SOURCES = (Source(16, 16, 0.7), Source(32, 24), Source(80, 24, is_coarse=True))
+STEM_SOURCES = (Source(8, 16), Source(32, 24), Source(96, 24, is_coarse=True))
 BRANCH_SOURCE = Source(32, 16)
-BRANCHES_ALONE = Source(64, 64, 1.5)
+BRANCHES_ALONE = Source(ENSEMBLE_CHANNELS, ENSEMBLE_CHANNELS)
 WHITENING = 0.5
 """0 leaves the components' variances as they are, and 1 makes them equal."""
 
@@ -43,28 +41,23 @@ class Components(NamedTuple):
     is_coarse: bool
 
     @classmethod
-    def of(cls, source: Source, maps: Tensor, target_pixels: float) -> "Components":
-        side = maps.shape[-1]
-        stride = STRIDE * (2 if source.is_coarse else 1)
-        from_middle = (torch.arange(side, device=maps.device) - (side - 1) / 2) * stride
-        nearness = bell(from_middle / target_pixels)
-        weights = torch.outer(nearness, nearness).flatten()
+    def of(cls, source: Source, maps: Tensor) -> "Components":
         cells = maps.permute(1, 2, 0).flatten(0, 1).float()
         mean = cells.mean(dim=0)
-        covariance = ((cells - mean).T * weights) @ (cells - mean) / weights.sum()
+        covariance = (cells - mean).T @ (cells - mean) / len(cells)
         # MPS has no eigenvectors.
         matrix = covariance.cpu() if covariance.is_mps else covariance
         variances, directions = (part.to(maps.device) for part in torch.linalg.eigh(matrix))
-        variances, directions = variances.flip(0), directions.flip(1)[:, : source.locator_channels]
+        variances, directions = variances.flip(0), directions.flip(1)[:, : max(source[:2])]
         # The floor stops a flat frame's noise from being stretched into a signal.
         variances = variances.clamp(min=0) + 1e-3 * variances[:1] + 1e-6
-        gains = [source.gain * _gains(variances[:count]) for count in source[:2]]
+        gains = [_gains(variances[:count]) for count in source[:2]]
         tensors = (part.to(maps.dtype) for part in (directions, -mean @ directions, *gains))
         return cls._make([*tensors, source.is_coarse])
 
     def project(self, maps: Tensor) -> Maps:
         projected = (maps.permute(0, 2, 3, 1) @ self.filters + self.bias).permute(0, 3, 1, 2)
-        coarse, fine = projected, projected[:, : len(self.fitter_gains)]
+        coarse, fine = (projected[:, : len(g)] for g in (self.locator_gains, self.fitter_gains))
         coarse, fine = (coarse, finer(fine)) if self.is_coarse else (coarser(coarse), fine)
         return Maps(
             coarse.permute(0, 2, 3, 1) * self.locator_gains,
@@ -72,7 +65,7 @@ class Components(NamedTuple):
         )
 
 
-def fit_ensemble(views: Features, target_pixels: float) -> tuple[Components, ...]:
+def fit_ensemble(views: Features) -> tuple[Components, ...]:
     """The components are those of the first of the views, which is the plain one."""
     sources = list(STEM_SOURCES) if views.stem else []
     if views.combined is not None:
@@ -81,7 +74,7 @@ def fit_ensemble(views: Features, target_pixels: float) -> tuple[Components, ...
         is_uncombined = channels > ENSEMBLE_CHANNELS
         sources.append(source._replace(locator_channels=channels) if is_uncombined else source)
     pairs = zip(sources, _inputs(views), strict=True)
-    return tuple(Components.of(source, maps[0], target_pixels) for source, maps in pairs)
+    return tuple(Components.of(source, maps[0]) for source, maps in pairs)
 
 
 def ensemble_maps(ensemble: tuple[Components, ...], features: Features) -> Maps:
@@ -95,5 +88,6 @@ def _inputs(features: Features) -> list[Tensor]:
 
 
 def _gains(variances: Tensor) -> Tensor:
+    """After them, the mean variance of a channel is the same in every source."""
     gains = variances ** (-WHITENING / 2)
-    return gains / (gains.square() * variances).sum().sqrt()
+    return gains / (BRANCH_CHANNELS * (gains.square() * variances).mean()).sqrt()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from trackbench_ant.leastsquares import Problem, bin_penalty
+from trackbench_ant.leastsquares import Problem
 from trackbench_ant.memory import Samples
 from trackbench_ant.pooling import Pooling
 from trackbench_ant.stem import STRIDE
@@ -37,7 +37,6 @@ WINDOW_TARGETS = 2.1
 TRAINING = Variations(5, 0.3, 5, 0.4)
 CANDIDATES = Variations(13, 0.24, 7, 0.18)
 LABEL_WIDTH = 0.16
-CHANGE_COST = 0.55
 TEMPERATURE = 0.04
 
 
@@ -67,9 +66,7 @@ def correction(layer: Tensor, window: Window, box: Tensor) -> Tensor:
     """
     shifts, growths = CANDIDATES.on(box.device)
     scores = _pooling(window.holding(box), shifts, growths, window.maps).scores(window.maps, layer)
-    costs = CHANGE_COST * (shifts.square() + growths.square())
-    merit = (scores[0] - costs[:, None] - costs) / TEMPERATURE
-    belief = merit.flatten().softmax(dim=0).view_as(merit)
+    belief = (scores.flatten() / TEMPERATURE).softmax(dim=0).view_as(scores[0])
     by_axis = torch.stack([belief.sum(dim=0), belief.sum(dim=1)])
     return torch.cat([by_axis @ shifts, by_axis @ growths])
 
@@ -79,8 +76,7 @@ def problem(samples: Samples) -> Problem:
     shifts, growths = TRAINING.on(maps.device)
     fit = bell(shifts / LABEL_WIDTH) * bell(growths / LABEL_WIDTH)
     pooling = _pooling(boxes, shifts, growths, maps)
-    penalty = bin_penalty(BINS, maps.device)
-    return Problem(maps, pooling, fit[:, None] * fit, weights[:, None, None], penalty)
+    return Problem(maps, pooling, fit[:, None] * fit, weights[:, None, None])
 
 
 def _pooling(boxes: Tensor, shifts: Tensor, growths: Tensor, maps: Tensor) -> Pooling:

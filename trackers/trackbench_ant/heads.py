@@ -100,12 +100,13 @@ class Head(nn.Module):
     def forward(self, maps: Tensor, boxes: Tensor, reference: Reference) -> Answers:
         """One map and reference for each box, or one for all."""
         cells = self._cells(maps, boxes)
-        likeness = cells @ reference.cells.transpose(1, 2)
-        matches = (likeness * self.sharpness.exp()).softmax(dim=2)
+        matches = ((cells * self.sharpness.exp()) @ reference.cells.transpose(1, 2)).softmax(dim=2)
+        labels = self.labels.to(cells.dtype).expand(len(reference.cells), -1, -1)
+        matched = matches @ torch.cat([labels, reference.cells], dim=2)
         cues = [
             self.look(cells),
-            matches @ self.labels,
-            (matches * likeness).sum(dim=2, keepdim=True),
+            matched[..., :PLACE_CHANNELS],
+            (cells * matched[..., PLACE_CHANNELS:]).sum(dim=2, keepdim=True),
             (cells * reference.cells).sum(dim=2, keepdim=True),
             cells @ reference.classifier,
             cells @ (self.zones @ reference.cells)[:, :1].transpose(1, 2),

@@ -6,20 +6,17 @@ Its layer scores boxes on the ensemble's coarse map: about 1 on the target, and 
 import torch
 from torch import Tensor
 
-from trackbench_ant.leastsquares import Problem, bin_penalty
+from trackbench_ant.leastsquares import Problem
 from trackbench_ant.memory import Samples
 from trackbench_ant.pooling import Pooling
 from trackbench_ant.stem import STRIDE
 from trackbench_ant.views import bell
 
-BINS = 5
+BINS = 4
 CONTEXT = 1.1
 """The pooled area's size over the box's."""
 LABEL_WIDTH = 0.22
 """In target sizes: a box this far off is to score 0.6."""
-SAMPLE_SPACING = 12.5
-"""Region pixels between the training boxes."""
-BELOW_ZERO_WEIGHT = 0.15
 _CELL = 2 * STRIDE
 
 
@@ -28,15 +25,15 @@ def scores(layer: Tensor, maps: Tensor, centres: Tensor, lengths: Tensor) -> Ten
 
 
 def problem(samples: Samples) -> Problem:
+    """The training boxes are a cell apart."""
     maps, boxes, weights, is_target = samples
-    reach = round((int(maps.shape[-2]) - 1) * _CELL / 2 / SAMPLE_SPACING)
-    offsets = SAMPLE_SPACING * torch.arange(-reach, reach + 1, device=maps.device).float()
+    reach = int(maps.shape[-2]) // 2
+    offsets = _CELL * torch.arange(-reach, reach + 1, device=maps.device).float()
     pooling = _pooling(boxes[:, :2, None] + offsets, boxes[:, 2:, None], maps)
     nearness = bell(offsets / (LABEL_WIDTH * (boxes[:, 2:3] * boxes[:, 3:]).sqrt()))
     labels = nearness[:, :, None] * nearness[:, None, :]
-    penalty = bin_penalty(BINS, maps.device)
     labels = labels * is_target[:, None, None]
-    return Problem(maps, pooling, labels, weights[:, None, None], penalty, BELOW_ZERO_WEIGHT)
+    return Problem(maps, pooling, labels, weights[:, None, None])
 
 
 def _pooling(centres: Tensor, lengths: Tensor, maps: Tensor) -> Pooling:

@@ -1,6 +1,5 @@
 """The samples that the online layers learn from, in a store of fixed size."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from torch import Tensor
 from trackbench_ant.devices import Compute
 
 OLDER_EVERY = 5
-SHARES = (0.35, 0.3, 0.35, 0.1)
+SHARES = (2, 1, 1, 0.3)
 """Of the weight: the first frame's, which anchors a layer against drift, and then `Capacity`'s."""
 
 
@@ -34,39 +33,32 @@ class Samples(NamedTuple):
 class Memory:
     """Feature maps with a box in each: the first frame's views, then room for `Capacity`."""
 
-    def __init__(
-        self,
-        maps: Tensor,
-        boxes: Tensor,
-        importance: Sequence[float],
-        capacity: Capacity,
-        seed: int,
-    ) -> None:
+    def __init__(self, maps: Tensor, boxes: Tensor, capacity: Capacity, seed: int) -> None:
         self._first_count, empty = len(maps), sum(capacity)
         self._maps = torch.cat([maps, maps.new_zeros(empty, *maps.shape[1:])])
         self._boxes = torch.cat([boxes, boxes[:1].expand(empty, -1)])
-        self._importance = np.concatenate([importance, np.zeros(empty)])
+        self._is_filled = np.arange(len(self._maps)) < self._first_count
         self._capacity = capacity
         self._random = np.random.default_rng(seed)
         self._added = self._others_added = 0
 
-    def add(self, maps: Tensor, box: Tensor, importance: float) -> None:
-        self._put(self._first_count + self._added % self._capacity.recent, maps, box, importance)
+    def add(self, maps: Tensor, box: Tensor) -> None:
+        self._put(self._first_count + self._added % self._capacity.recent, maps, box)
         older, skipped = divmod(self._added, OLDER_EVERY)
         if not skipped:
             if older >= self._capacity.older:
                 older = int(self._random.integers(self._capacity.older))
-            self._put(self._first_count + self._capacity.recent + older, maps, box, importance)
+            self._put(self._first_count + self._capacity.recent + older, maps, box)
         self._added += 1
 
     def add_other(self, maps: Tensor, box: Tensor) -> None:
         if self._capacity.others:
-            self._put(-1 - self._others_added % self._capacity.others, maps, box, 1)
+            self._put(-1 - self._others_added % self._capacity.others, maps, box)
             self._others_added += 1
 
     def weights(self) -> np.ndarray:
         bounds = np.cumsum([self._first_count, *self._capacity[:2]])
-        groups = zip(SHARES, np.split(self._importance, bounds), strict=True)
+        groups = zip(SHARES, np.split(self._is_filled, bounds), strict=True)
         weights = np.concatenate([share * group / (group.sum() or 1) for share, group in groups])
         return np.asarray(weights / weights.sum())
 
@@ -78,5 +70,5 @@ class Memory:
     def first_samples(self) -> Samples:
         return Samples(*(part[: self._first_count] for part in self.samples()))
 
-    def _put(self, slot: int, maps: Tensor, box: Tensor, importance: float) -> None:
-        self._maps[slot], self._boxes[slot], self._importance[slot] = maps[0], box[0], importance
+    def _put(self, slot: int, maps: Tensor, box: Tensor) -> None:
+        self._maps[slot], self._boxes[slot], self._is_filled[slot] = maps[0], box[0], True

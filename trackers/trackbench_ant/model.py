@@ -11,7 +11,7 @@ from trackbench_ant.sampling import BoxSampler
 from trackbench_ant.search import Look, Scene, Target, classifier_maps
 from trackbench_ant.softmax import SoftmaxClassifier
 from trackbench_ant.steps import Steps
-from trackbench_ant.views import FIRST_FRAME_VIEWS
+from trackbench_ant.views import FIRST_FRAME_VIEWS, FITTING_VIEWS
 
 LOOK_ALIKES = 3
 FITTER_EVERY = 2
@@ -28,23 +28,22 @@ class TargetModel:
         views = FIRST_FRAME_VIEWS if options.augment else FIRST_FRAME_VIEWS[:1]
         images, boxes = steps.camera.render(frame, centre, size, views)
         features = extractor(extractor.stem(images))
-        ensemble = fit_ensemble(features, options.target_pixels)
+        ensemble = fit_ensemble(features)
         maps, fine_maps = classifier_maps(ensemble, features, options)
 
         capacity = Capacity(options.recent_frames, options.older_frames)
-        is_sgd, importance = options.learning == "sgd", [view.locator_weight for view in views]
+        is_sgd = options.learning == "sgd"
         with_others = capacity._replace(others=LOOK_ALIKES * (options.recovery and not is_sgd))
-        self._memory = Memory(maps, boxes, importance, with_others, seed)
+        self._memory = Memory(maps, boxes, with_others, seed)
         self._softmax = None
         if is_sgd:
             self._softmax = SoftmaxClassifier(extractor.ensemble, self._memory, self._sampler)
         classifier = self._softmax.weights if self._softmax else (steps.locator.fit(self._memory),)
         fitter_layer = None
         if options.fit_box:
-            weights = [view.fitter_weight for view in views if view.fitter_weight]
-            fitting = boxes[: len(weights)]
+            fitting = boxes[: len(FITTING_VIEWS)]
             window = Window.around(fitting, fine_maps, options.target_pixels)
-            self._windows = Memory(window.maps, window.holding(fitting), weights, capacity, seed)
+            self._windows = Memory(window.maps, window.holding(fitting), capacity, seed)
             fitter_layer = steps.fitter.fit(self._windows)
         heads = zip(extractor.heads.values(), features.for_heads, strict=True)
         references = tuple(head.reference(maps[:1], boxes[:1]) for head, maps in heads)
@@ -60,21 +59,22 @@ class TargetModel:
         activations = steps.stem(region.cut(frame, compute.device))
         return steps.search(activations, self._target, scene, draws)
 
-    def remember(self, look: Look, centre: Pair, size: Pair, importance: float) -> None:
+    def remember(self, look: Look, centre: Pair, size: Pair) -> None:
         """Keep a sample, with the target's box in its region's pixels."""
         box = self._compute.send(np.concatenate([centre, size])[None])
-        self._memory.add(look.maps, box, importance)
+        self._memory.add(look.maps, box)
         if look.window:
-            self._windows.add(look.window.maps, look.window.holding(box), importance)
+            self._windows.add(look.window.maps, look.window.holding(box))
         self._has_news = True
 
     def reject(self, look: Look) -> None:
         """Keep a look-alike, to tell the target from."""
         self._memory.add_other(look.maps, look.numbers[:1])
 
-    def update(self) -> None:
+    def update(self) -> bool:
+        """Whether there was anything new to learn."""
         if not self._has_news:
-            return
+            return False
         steps, target = self._steps, self._target
         if self._softmax:
             self._softmax.update()
@@ -85,3 +85,4 @@ class TargetModel:
         if target.fitter is not None and self._updates % FITTER_EVERY == 0:
             target = target._replace(fitter=steps.fitter.improve(target.fitter, self._windows))
         self._target, self._updates, self._has_news = target, self._updates + 1, False
+        return True

@@ -5,7 +5,7 @@ import numpy as np
 from trackbench import Box, Frame
 from trackbench_ant.regions import Pair
 
-MOMENTUM = 0.4
+MOMENTUM = 0.55
 """The part of its velocity that the target is expected to keep, and the rate of its mean."""
 SMALLEST_SIDE = 5.0
 

@@ -32,6 +32,9 @@ class AntOptions:
     motion_prior: bool = option(True, "Favour boxes near where the target was heading")
     fit_box: bool = option(True, "Fit the box's edges with a second layer and the scale branch")
     recovery: bool = option(True, "Report a lost target, and search the whole frame for it")
+    skip_frames: int = option(
+        1, "How many frames in a row may skip the network, if the target's pixels barely change"
+    )
 
     # Online learning
     learning: Literal["least_squares", "sgd"] = option(
@@ -41,11 +44,12 @@ class AntOptions:
         False, "Learn the branches' combination at each update, in place of the trained one"
     )
     augment: bool = option(True, "Learn from turned, mirrored and blurred first frames too")
-    update_every: int = option(5, "Frames between updates", search=(2, 20))
+    update_every: int = option(14, "Searched frames between updates", search=(2, 20))
+    eager_updates: bool = option(True, "Also update whenever the target's score drops")
     recent_frames: int = option(
-        6, "How many of the latest confident frames are kept", search=(2, 16)
+        4, "How many of the latest confident frames are kept", search=(2, 16)
     )
-    older_frames: int = option(14, "How many earlier ones are kept", search=(4, 40))
+    older_frames: int = option(8, "How many earlier ones are kept", search=(4, 40))
 
     def __post_init__(self) -> None:
         if self.region_pixels % 16 != 1 or not 65 <= self.region_pixels <= 513:
@@ -55,12 +59,14 @@ class AntOptions:
         for name in ("update_every", "recent_frames", "older_frames"):
             if not 1 <= getattr(self, name) <= 200:
                 raise ValueError(f"{name} must be from 1 to 200.")
+        if not 0 <= self.skip_frames <= 20:
+            raise ValueError("skip_frames must be from 0 to 20.")
         if self.branches == "none" and not self.stem_features:
             raise ValueError("branches=none with stem_features=false leaves no features.")
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "fast": {"region_pixels": 113, "target_pixels": 38.0, "update_every": 10, "older_frames": 10},
+    "fast": {"region_pixels": 161, "target_pixels": 50.0, "skip_frames": 3},
     "paper": {
         "recipe": "paper",
         "stem_features": False,
@@ -68,9 +74,12 @@ PRESETS: dict[str, dict[str, Any]] = {
         "motion_prior": False,
         "fit_box": False,
         "recovery": False,
+        "skip_frames": 0,
         "learning": "sgd",
         "augment": False,
         "update_every": 20,
+        "eager_updates": False,
         "recent_frames": 30,
+        "older_frames": 14,
     },
 }

@@ -9,10 +9,8 @@ from numpy.typing import NDArray
 
 from trackbench_ant.regions import ELSEWHERE, Pair
 
-CLEAR_ABOVE = 0.5
-"""A leap between two such scores is fast motion. A target that gets hidden fades first."""
-TRUST_ABOVE = 0.7
-"""Such a score ends all doubt."""
+CLEAR_ABOVE = 0.55
+"""Such a score ends all doubt, and a leap to one is taken for fast motion."""
 FRAMES = 25
 """After being followed for this many, a thing is taken for the target."""
 FAR_SHARE = 0.7
@@ -24,7 +22,7 @@ class Probation:
         self.origin, self._size = centre, size
         """The last place that was certain."""
         self._frames_unsure = self._frames_left = 0
-        self._last_score = 1.0
+        self._was_missed = False
 
     @property
     def is_on(self) -> bool:
@@ -42,20 +40,20 @@ class Probation:
         return np.asarray(FAR_SHARE + (1 - FAR_SHARE) / (1 + distances))
 
     def note_miss(self) -> None:
-        if self._last_score == 0:
+        if self._was_missed:
             self._frames_left = FRAMES
         self._frames_unsure += 1
-        self._last_score = 0
+        self._was_missed = True
 
     def note_move(self, start: Pair, end: Pair, score: float) -> None:
         is_leap = np.linalg.norm(end - start) > ELSEWHERE * np.sqrt(self._size.prod())
         self._frames_left -= 1
-        if score > TRUST_ABOVE:
+        if score > CLEAR_ABOVE:
             self._frames_left = 0
-        elif is_leap and not self.is_on and min(score, self._last_score) < CLEAR_ABOVE:
+        elif is_leap and not self.is_on:
             self._frames_left = FRAMES
         self._frames_unsure += 1
-        self._last_score = score
+        self._was_missed = False
 
     def note_certain(self, centre: Pair, size: Pair) -> None:
         self.origin, self._size, self._frames_unsure = centre, size, 0

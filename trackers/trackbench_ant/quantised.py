@@ -11,7 +11,7 @@ from skimage import data
 from torch import Tensor
 
 from trackbench_ant.compiled import onnx_session
-from trackbench_ant.stem import Activations, Block, FoldedConvolution, Stem
+from trackbench_ant.stem import Activations, Block, FoldedConvolution, Stem, padding_for
 
 LARGEST_FILTER = 63
 """Without VNNI a CPU adds pairs of products in 16 bits, which hold 2 x 255 x 63 and no more."""
@@ -56,9 +56,9 @@ class _Graph:
         return name
 
     def convolve(
-        self, source: _Levels, layer: FoldedConvolution, filters: Tensor, bias: Tensor, relu: bool
+        self, source: _Levels, filters: Tensor, bias: Tensor, stride: int, relu: bool
     ) -> _Levels:
-        sample = F.conv2d(source.sample, filters, bias, layer.stride, layer.padding)
+        sample = F.conv2d(source.sample, filters, bias, stride, padding_for(filters))
         result = _ranged(sample.relu() if relu else sample)
         steps = filters.abs().amax(dim=(1, 2, 3)).clamp(min=1e-5) / LARGEST_FILTER
         rounded = (filters / steps.view(-1, 1, 1, 1)).round()
@@ -73,14 +73,16 @@ class _Graph:
             np.zeros(len(steps), np.int8),
             *_operand(result)[1:],
             (bias / (steps * source.step)).round().int().numpy(),
-            strides=[layer.stride] * 2,
-            pads=[layer.padding] * 4,
+            strides=[stride] * 2,
+            pads=padding_for(filters) * 2,
         )
         return result._replace(name=name)
 
     def block(self, source: _Levels, block: Block) -> _Levels:
         def through(layer: FoldedConvolution, levels: _Levels, relu: bool = False) -> _Levels:
-            return self.convolve(levels, layer, layer.filters, layer.bias, relu)
+            if (upright := layer.upright) is not None:
+                levels = self.convolve(levels, upright, torch.zeros(len(upright)), 1, relu=False)
+            return self.convolve(levels, layer.filters, layer.bias, layer.stride, relu)
 
         residual = through(block.second, through(block.first, source, relu=True))
         shortcut = through(block.shortcut, source) if block.shortcut else source
@@ -101,7 +103,7 @@ def _translated(stem: Stem) -> onnx.ModelProto:
     bias = stem.entry.bias + (filters * (grey - stem.mean)).sum(dim=(1, 2, 3))
     planes = graph.node("Transpose", "pixels", perm=[0, 3, 1, 2])
     pixels = _Levels(planes, 1.0, grey, _photos() - grey)
-    levels = graph.convolve(pixels, stem.entry, filters, bias, relu=True)
+    levels = graph.convolve(pixels, filters, bias, stem.entry.stride, relu=True)
     window: dict[str, Any] = {"kernel_shape": [3, 3], "strides": [2, 2], "pads": [1] * 4}
     levels = levels._replace(
         name=graph.node("MaxPool", levels.name, **window),

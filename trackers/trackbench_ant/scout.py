@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from trackbench import Frame
 from trackbench_ant.regions import Pair
+from trackbench_ant.thumbnails import Thumbnail, thumbnail
 
 TARGET_PIXELS = 6
 CONTEXT = 4 / 3
@@ -49,7 +50,7 @@ class Scout:
         middle = origin + spread * random.uniform(-1, 1, 2) ** 3 * limits
         middle = np.clip(middle, extent / 2, limits - extent / 2)
         shape = np.maximum(np.round(extent / size * TARGET_PIXELS), len(patch)).astype(int)
-        likeness = _concordance(_thumbnail(frame, middle, extent, shape), patch)
+        likeness = _concordance(thumbnail(frame, middle, extent, shape), patch)
 
         cells = np.indices(likeness.shape)[::-1].transpose(1, 2, 0) + len(patch) / 2
         places = middle - extent / 2 + cells * extent / shape
@@ -61,23 +62,12 @@ class Scout:
         return self._visits[-1], size
 
 
-def _concordance(image: NDArray[np.float32], patch: NDArray[np.float32]) -> NDArray[np.float32]:
+def _concordance(image: Thumbnail, patch: Thumbnail) -> NDArray[np.float32]:
     """Lin's coefficient, from -1 to 1. Unlike a correlation, it also needs the colours to agree."""
     covariance = 2 * cv2.matchTemplate(image, patch, cv2.TM_CCOEFF)
     distance = cv2.matchTemplate(image, patch, cv2.TM_SQDIFF)
     return np.asarray(covariance / (covariance + distance + patch.size), np.float32)
 
 
-def _patch(frame: Frame, centre: Pair, size: Pair) -> NDArray[np.float32]:
-    return _thumbnail(frame, centre, CONTEXT * size, np.full(2, round(CONTEXT * TARGET_PIXELS)))
-
-
-def _thumbnail(
-    frame: Frame, centre: Pair, extent: Pair, shape: NDArray[np.int_]
-) -> NDArray[np.float32]:
-    """It reads four pixels for each of its own, whatever the frame's size."""
-    step = extent / (2 * shape)
-    affine = np.column_stack([np.diag(step), centre - extent / 2 + step / 2 - 0.5])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    large = cv2.warpAffine(frame, affine, (2 * shape).tolist(), None, flags, cv2.BORDER_REPLICATE)
-    return np.asarray(cv2.resize(large, shape.tolist(), interpolation=cv2.INTER_AREA), np.float32)
+def _patch(frame: Frame, centre: Pair, size: Pair) -> Thumbnail:
+    return thumbnail(frame, centre, CONTEXT * size, np.full(2, round(CONTEXT * TARGET_PIXELS)))

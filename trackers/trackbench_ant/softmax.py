@@ -6,13 +6,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from trackbench_ant.locator import BINS
 from trackbench_ant.memory import Memory
 from trackbench_ant.network import Features
 from trackbench_ant.pooling import Pooling, pooling_of_boxes
 from trackbench_ant.sampling import NEGATIVES, POSITIVES, BoxSampler
 from trackbench_ant.stem import STRIDE
 
+BINS = 5
 CONTEXT = 1.25
 LAYER_RATE = 0.001
 ENSEMBLE_RATE = 0.0001

@@ -1,5 +1,6 @@
 """The frozen stem: the first three stages of ResNet-18, pretrained on ImageNet."""
 
+import copy
 import hashlib
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,8 @@ _INPUT_GAIN = 12.0
 
 Activations = tuple[Tensor, ...]
 """The output of each stage, N x cells x cells x channels, in any unit."""
+Thinning = dict[str, Tensor]
+"""By a convolution's name, the mixtures of its columns to keep: (3 x outputs) x mixtures."""
 
 
 class Stages(NamedTuple):
@@ -81,6 +84,8 @@ class FoldedConvolution(nn.Module):
 
     filters: Tensor
     bias: Tensor
+    upright: Tensor | None
+    """Once it is thinned, the 3x1 filters that come before the others."""
 
     def __init__(self, tensors: dict[str, Tensor], conv: str, norm: str, stride: int) -> None:
         super().__init__()
@@ -88,10 +93,28 @@ class FoldedConvolution(nn.Module):
         bias = tensors[f"{norm}.bias"] - tensors[f"{norm}.running_mean"] * gain
         self.register_buffer("filters", tensors[f"{conv}.weight"] * gain.view(-1, 1, 1, 1))
         self.register_buffer("bias", bias)
-        self.stride, self.padding = stride, self.filters.shape[-1] // 2
+        self.register_buffer("upright", None)
+        self.stride = stride
+
+    def columns(self) -> Tensor:
+        """Each filter's three columns, as 3x1 filters."""
+        return self.filters.permute(0, 3, 1, 2).flatten(0, 1)[..., None]
+
+    def thin(self, mixtures: Tensor) -> None:
+        """Keep only these orthogonal mixtures of the columns' outputs."""
+        mixtures = mixtures.double()  # so that every CPU rounds the filters to the same 8 bits
+        mixing = (mixtures / mixtures.square().sum(dim=0)).T
+        self.upright = torch.tensordot(mixing, self.columns().double(), dims=1).float()
+        self.filters = mixtures.float().view(len(self.filters), 1, 3, -1).permute(0, 3, 1, 2)
 
     def forward(self, maps: Tensor) -> Tensor:
-        return F.conv2d(maps, self.filters, self.bias, self.stride, self.padding)
+        if self.upright is not None:
+            maps = F.conv2d(maps, self.upright, padding=padding_for(self.upright))
+        return F.conv2d(maps, self.filters, self.bias, self.stride, padding_for(self.filters))
+
+
+def padding_for(filters: Tensor) -> list[int]:
+    return [int(length) // 2 for length in filters.shape[2:]]
 
 
 class Block(nn.Module):
@@ -128,6 +151,13 @@ class Stem(nn.Module):
         self.register_buffer("spread", 255 * torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1))
         first_filters = tensors["conv1.weight"].half().numpy().tobytes()
         self.fingerprint = hashlib.sha256(first_filters).hexdigest()[:16]
+
+    def thinned(self, thinning: Thinning) -> "Stem":
+        stem = copy.deepcopy(self)
+        for name, layer in stem.named_modules():
+            if isinstance(layer, FoldedConvolution) and name in thinning:
+                layer.thin(thinning[name])
+        return stem
 
     def forward(self, images: Tensor) -> Activations:
         """From N x 3 x S x S pixels in 0..255, where S is a multiple of 16, plus 1."""

@@ -20,7 +20,7 @@ class Steps:
     def __init__(
         self, weights_file: Path, stem_file: Path, options: AntOptions, compute: Compute
     ) -> None:
-        network, self.record = load_weights(weights_file)
+        (network, thinning), self.record = load_weights(weights_file)
         stem = load_stem(stem_file)
         if stem.fingerprint != self.record.stem:
             raise TrackbenchError(
@@ -29,7 +29,7 @@ class Steps:
             )
         self.options = options
         self.camera = Camera(compute, options.region_pixels, options.target_pixels)
-        self.extractor = extractor = Extractor(stem, network, compute, options)
+        self.extractor = extractor = Extractor(stem.thinned(thinning), network, compute, options)
         self.stem = extractor.stem if compute.quantised else Compiled(extractor.stem, compute)
         self.search = Compiled(partial(search, extractor, options), compute)
         self.locator = Solver(locator.problem, compute)

@@ -11,11 +11,13 @@ from trackbench import Box, Estimate, Frame, Tracker, checked_box
 from trackbench_ant.boxes import FOLLOWED, REPORTED, refitted
 from trackbench_ant.devices import Compute
 from trackbench_ant.framing import Framing
+from trackbench_ant.glance import Glance
 from trackbench_ant.model import TargetModel
 from trackbench_ant.motion import Motion
 from trackbench_ant.options import PRESETS, AntOptions
 from trackbench_ant.probation import Probation
 from trackbench_ant.regions import Pair, Region
+from trackbench_ant.scores import Scores
 from trackbench_ant.scout import Scout
 from trackbench_ant.search import Look
 from trackbench_ant.stem import find_stem
@@ -24,19 +26,16 @@ from trackbench_ant.weightfiles import SHIPPED
 
 PRIOR = 0.3
 IN_VIEW_POWER = 1.5
-USUAL_SCORE = 0.7
-EASE_POWER = 0.4
-EASE_RATE = 0.03
-"""A hard target scores low even when it is held, so scores are scaled by its running mean."""
 
-# Thresholds on the best box's scaled confidence.
-LOST_BELOW = 0.14
-SURE_ABOVE = 0.25
+# Thresholds on the best box's score or confidence, as `Scores` scales them.
+LOST_BELOW = 0.08
+UNREPORTED_BELOW = 0.14
+SURE_ABOVE = 0.28
 JUMP_MARGIN = 1.4
 """A box elsewhere must score this many times the nearer one's score, and `SURE_ABOVE`."""
 RIVAL_LIMIT = 0.85
 """With a rival at this part of the best confidence, the frame may be wrong and isn't learned."""
-SCOUT_EVERY = 10
+SCOUT_EVERY = 20
 """Frames between searches for look-alikes, while the target is held."""
 
 
@@ -86,14 +85,19 @@ class AntTracker(Tracker):
         self._model = TargetModel(self.steps, frame, motion.centre, motion.size, self.seed)
         self._scout = Scout(frame, motion.centre, motion.size, self.seed)
         self._probation = Probation(motion.centre, motion.size)
-        self._frames_seen = 0
-        self._ease = 1.0
+        self._scores = Scores()
+        self._frames_searched = self._last_update = 0
+        self._held: tuple[Glance, Sighting] | None = None
+        self._skips_left = 0
 
     @torch.no_grad()
     def update(self, frame: Frame) -> Estimate:
         options, motion = self.options, self._motion
-        self._frames_seen += 1
         centre = motion.expected_centre(use_velocity=options.motion_prior)
+        if estimate := self._glance(frame, centre):
+            return estimate
+        self._frames_searched += 1
+        self._held = None
         near = self._search(frame, centre, motion.size, options.motion_prior * PRIOR)
         best = self._search_elsewhere(frame, near) if options.recovery else near
 
@@ -107,15 +111,29 @@ class AntTracker(Tracker):
         else:
             self._probation.note_miss()
             motion.miss()
-        if self._frames_seen % options.update_every == 0:
-            self._model.update()
+        is_eager = self._scores.has_dropped(best.score) and options.eager_updates
+        is_due = self._frames_searched - self._last_update >= options.update_every
+        if (is_eager or is_due) and self._model.update():
+            self._last_update = self._frames_searched
         return self._estimate(best) if found else Estimate(None, max(float(best.confidence), 0))
+
+    def _glance(self, frame: Frame, expected: Pair) -> Estimate | None:
+        """The last sure sighting, moved with its pixels."""
+        if not (self._held and self._skips_left):
+            return None
+        glance, sighting = self._held
+        if (centre := glance.find(frame, expected)) is None:
+            return None
+        self._skips_left -= 1
+        self._motion.move(centre, self._motion.size, jumped=False)
+        middle, size = sighting.reported
+        return self._estimate(sighting._replace(reported=(middle + centre - sighting.centre, size)))
 
     def _estimate(self, best: Sighting) -> Estimate:
         """What is doubtful or nearly out of the frame is followed, but reported as gone."""
         box, in_view = self._framing.place(*best.reported)
         confidence = float(np.clip(best.confidence * in_view**IN_VIEW_POWER, 0, 1))
-        least = SURE_ABOVE if in_view < 1 or self._probation.is_on else LOST_BELOW
+        least = SURE_ABOVE if in_view < 1 or self._probation.is_on else UNREPORTED_BELOW
         return Estimate(None if self.options.recovery and confidence < least else box, confidence)
 
     def _search(self, frame: Frame, centre: Pair, size: Pair, prior: float) -> Sighting:
@@ -124,7 +142,7 @@ class AntTracker(Tracker):
         box, scores, *opinions = np.array(look.numbers.tolist())  # the one wait for the device
         score, visibility, confidence, rival = scores
         is_contested = rival >= RIVAL_LIMIT * confidence
-        score, confidence = (value / self._ease**EASE_POWER for value in (score, confidence))
+        score, confidence = self._scores.scale * score, self._scores.scale * confidence
         centre, size = region.to_frame(box[:2]), box[2:] * region.scale
         followed = reported = centre, size
         if self.options.fit_box:
@@ -138,7 +156,7 @@ class AntTracker(Tracker):
         """A better sighting in one other region, or else the near one."""
         probation = self._probation
         is_held = near.confidence > SURE_ABOVE and not probation.is_on
-        if is_held and self._frames_seen % SCOUT_EVERY:
+        if is_held and self._frames_searched % SCOUT_EVERY:
             return near
         where = self._scout.suggest(
             frame, near.centre, probation.origin, probation.spread, probation.plausibility
@@ -146,7 +164,7 @@ class AntTracker(Tracker):
         far = self._search(frame, *where, prior=0)
         if is_held:
             is_apart = not far.region.meets(near.centre, near.size)
-            if is_apart and far.score > LOST_BELOW and far.visibility < near.visibility:
+            if is_apart and far.score > UNREPORTED_BELOW and far.visibility < near.visibility:
                 self._model.reject(far.look)
             return near
         far_share, near_share = probation.plausibility(np.array([far.centre, near.centre]))
@@ -162,11 +180,13 @@ class AntTracker(Tracker):
         if is_wary and best.is_contested:
             return
         centre, size = region.from_frame(motion.centre), motion.size / region.scale
-        self._model.remember(best.look, centre, size, min(best.score, 1))
+        self._model.remember(best.look, centre, size)
+        if self.options.skip_frames:
+            self._held = Glance(frame, motion.centre, motion.size), best
+            self._skips_left = self.options.skip_frames
         if is_wary:
             self._scout.learn(frame, motion.centre, motion.size)
-            unscaled = best.score * self._ease**EASE_POWER
-            self._ease += EASE_RATE * (unscaled / USUAL_SCORE - self._ease)
+            self._scores.note_learned(best.score)
 
 
 @lru_cache(maxsize=4)
@@ -179,6 +199,6 @@ def _recorded(
     if compute.records_graphs:
         blank, pair = np.zeros((32, 32, 3), np.uint8), np.full(2, 16.0)
         model = TargetModel(steps, blank, pair, pair, seed=0)
-        model.remember(model.look(blank, steps.camera.region(pair, pair), pair, 0), pair, pair, 1)
+        model.remember(model.look(blank, steps.camera.region(pair, pair), pair, 0), pair, pair)
         model.update()
     return steps

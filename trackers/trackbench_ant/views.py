@@ -14,6 +14,10 @@ from trackbench_ant.regions import Pair, Region, scale_for
 
 _MARGIN = 1.5
 """The copies are taken from a region this much wider, so that their corners hold real pixels."""
+MOST_ZOOM = 3.5
+"""Enlarged further, a target is too blurred for the stem, and its region too narrow."""
+FEWEST_PIXELS = 36
+"""A target is enlarged to this size all the same."""
 
 
 @dataclass(frozen=True)
@@ -27,25 +31,22 @@ class View:
     """A Gaussian's width along x and y, in region pixels."""
     moved: tuple[float, float] | None = None
     """The target alone changes places with what lies this far off, in target sizes."""
-    locator_weight: float = 1
-    fitter_weight: float = 1
-    """0 where the change leaves the box a poor fit. Such views come last."""
 
 
-FIRST_FRAME_VIEWS = (
+FITTING_VIEWS = (
     View(),
-    View(shift=(-0.5, -0.2), moved=(1.0, 0.4), locator_weight=4.0, fitter_weight=1.5),
-    View(shift=(0.45, 0.3), moved=(-0.9, -0.6), locator_weight=4.0, fitter_weight=1.5),
-    View(mirrored=True, fitter_weight=0.5),
-    View(degrees=12, shift=(0.06, -0.12), fitter_weight=0.5),
-    View(degrees=-12, shift=(-0.12, 0.06), fitter_weight=0.5),
-    View(blur=(2.0, 2.0), shift=(0.04, 0.04), fitter_weight=0.7),
-    View(blur=(4.0, 0), fitter_weight=0.7),
-    View(blur=(0, 4.0), fitter_weight=0.7),
+    View(shift=(-0.5, -0.2), moved=(1.0, 0.4)),
+    View(shift=(0.45, 0.3), moved=(-0.9, -0.6)),
+    View(mirrored=True),
+    View(degrees=12, shift=(0.06, -0.12)),
+    View(degrees=-12, shift=(-0.12, 0.06)),
+    View(blur=(4.0, 0)),
+    View(blur=(0, 4.0)),
     View(zoom=(1.2, 1.2), shift=(-0.18, 0.18)),
     View(zoom=(0.83, 0.83), shift=(0.18, -0.18)),
-    *(View(degrees=degrees, fitter_weight=0) for degrees in (35, -35, 70, -70)),
 )
+"""The box still fits the target in these."""
+FIRST_FRAME_VIEWS = (*FITTING_VIEWS, *(View(degrees=degrees) for degrees in (35, -35, 70, -70)))
 
 
 @dataclass(frozen=True)
@@ -57,14 +58,14 @@ class Camera:
     target_pixels: float
 
     def region(self, centre: Pair, size: Pair) -> Region:
-        return Region.around(centre, scale_for(size, self.target_pixels), self.side)
+        return Region.around(centre, self._scale(size), self.side)
 
     def render(
         self, frame: Frame, centre: Pair, size: Pair, views: Iterable[View]
     ) -> tuple[Tensor, Tensor]:
         """N x 3 x side x side images, and the target's centre and size in each, N x 4."""
         margin = round(self.side * (_MARGIN - 1) / 2)
-        wide = Region.around(centre, scale_for(size, self.target_pixels), self.side + 2 * margin)
+        wide = Region.around(centre, self._scale(size), self.side + 2 * margin)
         source = wide.cut(frame, self.compute.device).float()
         source_centre, middle = wide.from_frame(centre), (wide.side - 1) / 2
         images, boxes = [], []
@@ -87,6 +88,10 @@ class Camera:
             images.append(image)
             boxes.append(box)
         return torch.cat(images), torch.stack(boxes)
+
+    def _scale(self, size: Pair) -> Pair:
+        enlarged = max(MOST_ZOOM * np.sqrt(size.prod()), FEWEST_PIXELS)
+        return scale_for(size, min(enlarged, self.target_pixels))
 
 
 def _view_to_source(view: View, scale: Pair) -> Pair:

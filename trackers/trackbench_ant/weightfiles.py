@@ -3,18 +3,20 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from trackbench import TrackbenchError
 from trackbench_ant.network import AttributeNetwork
+from trackbench_ant.stem import Thinning
 
-FORMAT_VERSION = 2
-"""Format 2 may hold heads. Format 1 is the same without them."""
+FORMAT_VERSION = 3
+"""Format 2 may add heads to format 1, and format 3 a thinning of the stem."""
 SHIPPED = Path(__file__).parent / "weights"
 _RECORD_KEY = "trackbench_ant"
+_THINNING = "thinning."
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,20 @@ class TrainingRecord:
     settings: dict[str, Any]
 
 
-def serialise(network: AttributeNetwork, record: TrainingRecord) -> bytes:
-    tensors = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+class Weights(NamedTuple):
+    network: AttributeNetwork
+    thinning: Thinning
+
+
+def serialise(weights: Weights, record: TrainingRecord) -> bytes:
+    named = {_THINNING + name: mixtures for name, mixtures in weights.thinning.items()}
+    named |= weights.network.state_dict()
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in named.items()}
     header = json.dumps({"format_version": FORMAT_VERSION, **asdict(record)})
     return save(tensors, {_RECORD_KEY: header})
 
 
-def load_weights(path: Path) -> tuple[AttributeNetwork, TrainingRecord]:
+def load_weights(path: Path) -> tuple[Weights, TrainingRecord]:
     try:
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})[_RECORD_KEY])
@@ -41,6 +50,9 @@ def load_weights(path: Path) -> tuple[AttributeNetwork, TrainingRecord]:
                     f"reads up to {FORMAT_VERSION}. Upgrade trackbench."
                 )
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        is_finite = all(tensor.isfinite().all() for tensor in tensors.values())
+        thinned = [name for name in tensors if name.startswith(_THINNING)]
+        thinning = {name.removeprefix(_THINNING): tensors.pop(name) for name in thinned}
         network = AttributeNetwork(heads=any(name.startswith("heads.") for name in tensors))
         network.load_state_dict(tensors)
         record = TrainingRecord(header["stem"], header["sequences"], header["settings"])
@@ -50,6 +62,6 @@ def load_weights(path: Path) -> tuple[AttributeNetwork, TrainingRecord]:
         raise TrackbenchError(
             f"{path} is not a safetensors file that `trackbench train ant` wrote."
         ) from error
-    if not all(tensor.isfinite().all() for tensor in network.parameters()):
+    if not is_finite:
         raise TrackbenchError(f"{path} holds weights that are not finite. Train them again.")
-    return network, record
+    return Weights(network, thinning), record

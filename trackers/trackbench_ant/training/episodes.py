@@ -119,9 +119,11 @@ class Episodes:
         return stills
 
     def _impostor(self, still: Still, video: Video | None) -> Still:
-        """Another object, another target of the same video, or what lies beside the target."""
+        """Another object or its own shape repainted, another target, or what lies beside it."""
         if video is None:
-            return self._object(1)[0]._replace(visibility=0)
+            texture = self._library.texture(self._random)
+            other = repainted(still, texture) if self._chance(0.4) else self._object(1)[0]
+            return other._replace(visibility=0)
         others = [v for v in self._library.videos if v.scene == video.scene and v is not video]
         if others:
             return self._filmed(FrameChooser(others), 1)[1][0]._replace(visibility=0)
@@ -177,6 +179,8 @@ class Episodes:
                 cast = affine + np.column_stack([np.zeros((2, 2)), setting.shadow * box[2:]])
                 image, _ = _pasted(image, still, cast, image // 2)
             image, _ = _pasted(image, still, affine)
+            if crowd and attributes and self._chance(0.3):  # one of them stands in front
+                image, _ = self._beside(image, crowd[0], box, (0.55, 1), (0.8, 1.3), setting.pose)
         visibility, detail = still.visibility, setting.detail
         if "occlusion" in attributes:
             image, cover = (

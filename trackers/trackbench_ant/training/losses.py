@@ -8,7 +8,6 @@ from torch import Tensor, nn
 
 from trackbench_ant import softmax
 from trackbench_ant.heads import Answers, Head, Reference, windows
-from trackbench_ant.locator import BINS
 from trackbench_ant.sampling import NEGATIVES, POSITIVES, BoxSampler
 from trackbench_ant.stem import Stages
 from trackbench_ant.training.episodes import VIEWS
@@ -47,7 +46,7 @@ class SharedLayer(nn.Module):
 
     def __init__(self, channels: int, sampler: BoxSampler) -> None:
         super().__init__()
-        self.layer = nn.Parameter(torch.zeros(channels, BINS**2))
+        self.layer = nn.Parameter(torch.zeros(channels, softmax.BINS**2))
         self.bias = nn.Parameter(torch.zeros(()))
         self._sampler = sampler
 

@@ -26,11 +26,14 @@ from trackbench_ant.training.data import Video
 from trackbench_ant.training.episodes import VIEWS, Episodes, Lesson
 from trackbench_ant.training.losses import HEAD_LOSSES, Batch, SharedLayer, SolvedLayer
 from trackbench_ant.training.stills import Library
+from trackbench_ant.training.thinning import find_thinning
+from trackbench_ant.weightfiles import Weights
 
 EPISODES = 8
 NEW_EPISODES = 2
 KEPT_EPISODES = 300
 """The stem's maps cost more than an iteration does, so most of a batch is from earlier ones."""
+THINNING_PICTURES = 96
 WARM_UP = 20
 """Iterations over which Adam's rate rises."""
 LONGEST_GRADIENT = 1.0
@@ -60,7 +63,7 @@ class Recipe:
     """For each branch, and for the ensemble."""
     rate: float
     solved_layer: bool
-    """`SolvedLayer`, the heads and Adam, in place of the paper's `SharedLayer` and SGD."""
+    """`SolvedLayer`, the heads, a thinned stem and Adam. Or else the paper's way."""
     synthesise: bool
     two_stage: bool = True
     bfloat16: bool = False
@@ -69,7 +72,7 @@ class Recipe:
 
 RECIPES = {
     "default": Recipe(
-        dict.fromkeys(ATTRIBUTES, 300) | {"occlusion": 1100, "size_change": 4000, "ensemble": 100},
+        dict.fromkeys(ATTRIBUTES, 600) | {"occlusion": 1600, "size_change": 5500, "ensemble": 200},
         rate=0.004,
         solved_layer=True,
         synthesise=True,
@@ -90,21 +93,27 @@ class Trainer:
         self, videos: list[Video], stem: Stem, recipe: Recipe, compute: Compute, report: Report
     ) -> None:
         self._library, self._recipe, self._report = Library(videos), recipe, report
-        self._stem = frozen_stem(stem, compute)
+        self.thinning = {}
+        if recipe.solved_layer:
+            episodes = self._episodes(None, np.random.default_rng(recipe.seed))
+            count = min(THINNING_PICTURES, recipe.iterations["ensemble"])
+            images = np.stack([episodes.draw()[-1].image for _ in range(count)])
+            self.thinning = find_thinning(stem, torch.from_numpy(images).permute(0, 3, 1, 2))
+        self._stem = frozen_stem(stem.thinned(self.thinning), compute)
         self._compute = Compute(compute.device)  # The layers that learn stay in float32.
         self._sampler = BoxSampler(recipe.seed, compute)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(recipe.seed)
             self.network = placed(AttributeNetwork(heads=recipe.solved_layer), self._compute)
 
-    def train(self) -> AttributeNetwork:
+    def train(self) -> Weights:
         if self._recipe.two_stage:
             for attribute in ATTRIBUTES:
                 self.train_branch(attribute)
             self.train_ensemble()
         else:
             self._train_whole()
-        return self.network
+        return Weights(self.network, self.thinning)
 
     def train_branch(self, attribute: str) -> None:
         network, layer = self.network, self._layer(BRANCH_CHANNELS)
@@ -176,11 +185,15 @@ class Trainer:
             optimiser.step()
             self._report(name, loss.item())
 
+    def _episodes(self, attribute: str | None, random: np.random.Generator) -> Episodes:
+        lesson = LESSONS[attribute]
+        lesson = lesson if self._recipe.synthesise else lesson._replace(chances={})
+        return Episodes(self._library, lesson, random)
+
     def _batches(self, attribute: str | None) -> Iterator[Batch]:
-        recipe, send, lesson = self._recipe, self._compute.send, LESSONS[attribute]
+        recipe, send = self._recipe, self._compute.send
         random = np.random.default_rng([recipe.seed, list(LESSONS).index(attribute)])
-        lesson = lesson if recipe.synthesise else lesson._replace(chances={})
-        episodes = Episodes(self._library, lesson, random)
+        episodes = self._episodes(attribute, random)
         kept: deque[list[Tensor]] = deque(maxlen=KEPT_EPISODES)
         dtype = torch.bfloat16 if recipe.bfloat16 else torch.float32
         while True:
