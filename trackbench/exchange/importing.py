@@ -82,10 +82,8 @@ def import_results(
             runs, refused, untimed = _converted(each, results, str(source.resolve()))
             refusals += refused
             if untimed:
-                count, cause = (
-                    counted(len(untimed), "run"),
-                    untimed[0].replace(str(root), str(source)),
-                )
+                count = counted(len(untimed), "run")
+                cause = untimed[0].replace(str(root), str(source))
                 note(f"{each.name} is imported without the times of {count}: {cause}")
             try:
                 if runs:

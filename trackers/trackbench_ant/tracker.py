@@ -36,7 +36,7 @@ JUMP_MARGIN = 1.4
 RIVAL_LIMIT = 0.85
 """With a rival at this part of the best confidence, the frame may be wrong and isn't learned."""
 SCOUT_EVERY = 20
-"""Frames between searches for look-alikes, while the target is held."""
+"""Searched frames between searches for look-alikes, while the target is held."""
 
 
 class Sighting(NamedTuple):
