@@ -62,6 +62,14 @@ def test_a_hard_targets_scores_are_raised_but_stay_under_an_easy_ones():
     assert 0.45 < 0.35 * scores.scale < 0.7
 
 
+def test_a_low_score_is_a_drop_until_it_has_lasted():
+    scores = Scores()
+    assert all(scores.has_dropped(0.3) for _ in range(20))
+    for _ in range(20):
+        scores.note_searched(0.3)
+    assert not scores.has_dropped(0.3)
+
+
 def test_a_tiny_target_is_enlarged_less_and_so_searched_more_widely(fast):
     tiny, usual = (fast.steps.camera.region(CENTRE, np.full(2, side)) for side in (10.0, 100.0))
     assert 10 / tiny.scale == pytest.approx((36, 36), abs=1)

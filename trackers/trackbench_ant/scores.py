@@ -21,7 +21,7 @@ class Scores:
         self._usual += EASE_RATE * (scaled / self.scale - self._usual)
 
     def has_dropped(self, scaled: float) -> bool:
-        """It must be told every frame's score."""
-        score, recent = scaled / self.scale, self._recent
-        self._recent += RECENT_RATE * (score - recent)
-        return bool(score < DROP_BELOW * recent)
+        return bool(scaled / self.scale < DROP_BELOW * self._recent)
+
+    def note_searched(self, scaled: float) -> None:
+        self._recent += RECENT_RATE * (scaled / self.scale - self._recent)

@@ -80,11 +80,13 @@ def search(
         every_score = locator.scores(target.classifier[0], maps, centres, lengths)
         boxes, scores, priors = _peaks(every_score, centres, lengths, scene, options)
 
+    known = zip(features.for_heads, target.references, strict=True)
+    for_head = dict(zip(extractor.heads, known, strict=True))
+
     def ask(attribute: str, boxes: Tensor) -> Answers | None:
         if attribute not in extractor.heads:
             return None
-        index = list(extractor.heads).index(attribute)
-        head_maps, reference = features.for_heads[index], target.references[index]
+        head_maps, reference = for_head[attribute]
         answers: Answers = extractor.heads[attribute](head_maps, boxes, reference)
         return answers
 

@@ -112,6 +112,7 @@ class AntTracker(Tracker):
             self._probation.note_miss()
             motion.miss()
         is_eager = self._scores.has_dropped(best.score) and options.eager_updates
+        self._scores.note_searched(best.score)
         is_due = self._frames_searched - self._last_update >= options.update_every
         if (is_eager or is_due) and self._model.update():
             self._last_update = self._frames_searched
