@@ -53,9 +53,9 @@ def test_conjugate_gradients_reach_the_ridge_solution(maps):
     ridge = PENALTY * torch.eye(12)
     exact = torch.linalg.solve(design.T @ design + ridge, design.T @ labels.flatten())
 
-    layer = improved(torch.zeros(3, 4), Problem(maps, pooling, labels, torch.ones(1)), 30)
+    layer = improved(torch.zeros(3, 4), Problem(maps, pooling, labels, torch.ones(1)), 60)
 
-    torch.testing.assert_close(layer.flatten(), exact, atol=1e-3, rtol=0)
+    torch.testing.assert_close(layer.flatten(), exact, atol=1e-4, rtol=0)
 
 
 def test_background_that_scores_below_zero_costs_nothing(maps):
