@@ -11,7 +11,8 @@ import cv2
 
 from trackbench import Sequence
 from trackbench.datasets import open_dataset
-from trackbench.datasets.stress import UNSTRESSED, StressedSet
+from trackbench.datasets.stress.dataset import StressedSet
+from trackbench.datasets.stress.names import UNSTRESSED
 from trackbench.running.workers.supervisor import _KEEP_FREED_MEMORY
 
 ROUNDS = 5

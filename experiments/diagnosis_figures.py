@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 import trackbench
-from trackbench.datasets.stress.registry import stresses
+from trackbench.datasets.stress import stresses
 from trackbench.reporting.render.figures.style import drawing
 
 SEQUENCES = ("Bolt", "CarScale", "Crossing", "David", "Dog", "Subway")

@@ -1,6 +1,6 @@
 from .datasets import Dataset, Rules, Sequence, load_dataset
 from .datasets.base import Exports
-from .datasets.stress import Change, Clip, Stress
+from .datasets.stress.base import Change, Clip, Stress
 from .errors import DataError, TrackbenchError, UsageError
 from .io.boxfiles import read_boxes
 from .io.frames import image_folder

@@ -109,12 +109,12 @@ def fetch(
     dataset: str, sequences: tuple[str, ...], sources: tuple[str, ...], data: Path | None
 ) -> None:
     """Download OTB or a VOT edition. For other benchmarks, say how to get them."""
-    from trackbench import fetching
     from trackbench.datasets import open_dataset
+    from trackbench.fetching.fetch import fetch_dataset
 
     found = open_dataset(dataset, data)
     if found.synthetic:
         click.echo(f"{found.name} is built in: there is nothing to fetch.")
         return
-    found = fetching.fetch(found, list(sequences), sources)
+    found = fetch_dataset(found, list(sequences), sources)
     click.echo(f"{found.describe(len(found))} is in {found.folder}")

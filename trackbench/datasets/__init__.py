@@ -6,10 +6,10 @@ from pathlib import Path
 
 from trackbench.datasets.base import Dataset, Rules, Sequence
 from trackbench.datasets.benchmarks.base import Benchmark
-from trackbench.datasets.catalogue import CATALOGUE
+from trackbench.datasets.catalogue import ALIASES, CATALOGUE, are_kin, bare_name, benchmark_named
 from trackbench.datasets.folder import OwnFolder
-from trackbench.datasets.names import ALIASES, are_kin, bare_name, benchmark_named
-from trackbench.datasets.stress import StressedSet, StressSpec
+from trackbench.datasets.stress.dataset import StressedSet
+from trackbench.datasets.stress.names import StressSpec
 from trackbench.errors import TrackbenchError, UsageError
 
 __all__ = ["Dataset", "Rules", "Sequence", "load_dataset", "open_dataset", "readers"]

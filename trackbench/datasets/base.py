@@ -11,8 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from trackbench.datasets.names import bare_name
-from trackbench.datasets.videos import shared_name
+from trackbench.datasets.catalogue import bare_name, shared_name
 from trackbench.errors import DataError, UsageError
 from trackbench.io.files import digest, list_folder
 from trackbench.io.frames import Frames, ImageFiles

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from trackbench.datasets import Sequence
-from trackbench.datasets.stress import UNSTRESSED, Condition, StressedSet
+from trackbench.datasets.stress.dataset import StressedSet
+from trackbench.datasets.stress.names import UNSTRESSED, Condition
 from trackbench.evaluation.evaluation import Evaluation, TrackerScores
 from trackbench.regions import Floats
 from trackbench.scoring.causes import CREDITS, earnings

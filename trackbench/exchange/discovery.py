@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from trackbench.datasets import Dataset
 from trackbench.datasets.base import plain_spelling
-from trackbench.datasets.names import are_kin, benchmark_mentioned, benchmark_named
+from trackbench.datasets.catalogue import are_kin, benchmark_mentioned, benchmark_named
 from trackbench.exchange.naming import (
     PARAMETERS,
     Folders,

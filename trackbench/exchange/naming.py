@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trackbench.datasets import Dataset
-from trackbench.datasets.names import are_kin, bare_name, benchmark_named
+from trackbench.datasets.catalogue import are_kin, bare_name, benchmark_named
 
 Folders = tuple[str, ...]
 

@@ -32,7 +32,7 @@ def fetch_if_needed(dataset: Dataset, spellings: list[str]) -> Dataset:
             f"benchmark's, in which {dataset.folder.name}/ lies or is to be downloaded."
         )
     if is_new or (dataset.folder / _MARKER).is_file():
-        return fetch(dataset, spellings)
+        return fetch_dataset(dataset, spellings)
     if not spellings and 0 < len(dataset) < (dataset.total or 0):
         note(
             f"{dataset.folder} holds {dataset.coverage(len(dataset))} sequences. "
@@ -41,7 +41,7 @@ def fetch_if_needed(dataset: Dataset, spellings: list[str]) -> Dataset:
     return dataset
 
 
-def fetch(dataset: Dataset, spellings: list[str], sources: tuple[str, ...] = ()) -> Dataset:
+def fetch_dataset(dataset: Dataset, spellings: list[str], sources: tuple[str, ...] = ()) -> Dataset:
     """Get the sequences named, or all. Returns the dataset as it now is."""
     supplier = _supplier_for(dataset)
     if supplier is None:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from trackbench.datasets import Dataset, Sequence, open_dataset
-from trackbench.datasets.stress import StressSpec
+from trackbench.datasets.stress.names import StressSpec
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.io.files import digest, is_clutter, list_folder, safe_name
 from trackbench.io.locks import locked

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from trackbench.datasets.names import bare_name
+from trackbench.datasets.catalogue import bare_name
 from trackbench.errors import UsageError
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.io.files import check_output

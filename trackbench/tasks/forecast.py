@@ -6,7 +6,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from trackbench.datasets.stress import UNSTRESSED, StressedSet
+from trackbench.datasets.stress.dataset import StressedSet
+from trackbench.datasets.stress.names import UNSTRESSED
 from trackbench.errors import TrackbenchError
 from trackbench.messages import counted
 from trackbench.results.store import DatasetResults

@@ -14,7 +14,7 @@ from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.finding import evaluate
 from trackbench.evaluation.gates import Gates, Verdict
 from trackbench.exchange.exporting import write_submission
-from trackbench.fetching import fetch_if_needed
+from trackbench.fetching.fetch import fetch_if_needed
 from trackbench.loading.specs import format_value
 from trackbench.messages import note
 from trackbench.results.selection import NothingToScoreError, resolve_tracker, stored_runs

@@ -4,7 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from trackbench.arguments import Rule, checked
-from trackbench.datasets.stress import CYCLE, UNSTRESSED, StressedSet, StressSpec
+from trackbench.datasets.stress.base import CYCLE
+from trackbench.datasets.stress.dataset import StressedSet
+from trackbench.datasets.stress.names import UNSTRESSED, StressSpec
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.evaluation.finding import Query, evaluate
 from trackbench.evaluation.sensitivity import Sensitivity

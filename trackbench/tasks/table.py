@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated
 
 from trackbench.arguments import Rule, checked
-from trackbench.datasets.stress import StressedSet
+from trackbench.datasets.stress.dataset import StressedSet
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.finding import Query, find_evaluations

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from trackbench.datasets.base import Dataset, Exports, Rules, Sequence, folder_in, plain_spelling
 from trackbench.datasets.benchmarks import pysot
-from trackbench.datasets.catalogue import CATALOGUE
-from trackbench.datasets.names import are_kin, bare_name, benchmark_named
+from trackbench.datasets.catalogue import CATALOGUE, are_kin, bare_name, benchmark_named
 from trackbench.errors import DataError
 from trackbench.io.boxfiles import read_boxes, read_flags
 from trackbench.io.files import is_clutter, list_folder

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackbench.datasets.base import Dataset, Rules, Sequence
+from trackbench.datasets.stress import stresses
 from trackbench.datasets.stress.base import LEVELS, Change
 from trackbench.datasets.stress.names import UNSTRESSED, Condition, StressSpec
-from trackbench.datasets.stress.registry import stresses
 from trackbench.datasets.stress.sequences import Excerpt
 from trackbench.errors import DataError, TrackbenchError, UsageError
 from trackbench.io.files import digest

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from trackbench.datasets import Dataset
-from trackbench.datasets.names import bare_name
+from trackbench.datasets.catalogue import bare_name
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.messages import counted, listed

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from trackbench.datasets.stress import UNSTRESSED, Condition
-from trackbench.datasets.stress.registry import stresses
+from trackbench.datasets.stress import stresses
+from trackbench.datasets.stress.names import UNSTRESSED, Condition
 from trackbench.evaluation.sensitivity import Sensitivity
 from trackbench.messages import counted, listed
 from trackbench.reporting.chart import Axis, Chart, Series

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from trackbench.datasets import Rules
-from trackbench.datasets.names import ALIASES, bare_name
+from trackbench.datasets.catalogue import ALIASES, bare_name
 from trackbench.errors import DataError, UsageError
 from trackbench.evaluation.evaluation import Evaluation, TrackerScores
 from trackbench.messages import listed, note
