@@ -14,7 +14,7 @@ from scenes import cli, fake, square_boxes, write_boxes, write_frames
 import trackbench
 from trackbench import Box, TrackbenchError, Tracker, UsageError, create_tracker
 from trackbench.loading.portable.apis import Data
-from trackbench.loading.registry import instantiate, tracker_class
+from trackbench.loading.registry import Factory
 from trackbench.loading.specs import Spec
 
 RED = np.full((40, 60, 3), (255, 0, 0), np.uint8)
@@ -58,7 +58,7 @@ class Pytracking:
 
 def built(builder, settings="", dataset="", origin=0):
     spec, data = Spec.parse(f"it{settings}"), Data(dataset, origin)
-    return instantiate(tracker_class(spec, builder), spec, seed=0, device="auto", data=data)
+    return Factory(spec, builder).build(data)
 
 
 @pytest.fixture
@@ -339,7 +339,7 @@ def test_pytracking_gets_the_sentence_and_a_segmenter_the_mask(segments):
 
     spec = Spec.parse("it")
     data = Data("lasot", 0, "kite")
-    tracker = instantiate(tracker_class(spec, Segmenter), spec, seed=0, device="cpu", data=data)
+    tracker = Factory(spec, Segmenter, device="cpu").build(data)
     tracker.init(RED, (2, 5, 10, 10), mask=SQUARE, text="a red kite")
     info = tracker.inner.info
     assert (info["init_nlp"], info["language"], info["class"]) == (*["a red kite"] * 2, "kite")

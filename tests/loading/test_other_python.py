@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import cli, csv_rows, square_boxes, square_frame, stored_boxes
+from scenes import cli, csv_rows, square_boxes, square_frame, stored_boxes, write_scenes
 
 import trackbench
 from trackbench import UsageError, create_tracker
@@ -111,6 +111,27 @@ def test_track_and_create_tracker_take_it(spec):
     large = np.pad(frames[2], [(0, 700), (100, 1100), (0, 0)])
     assert tracker.update(large).box == (104, 5, 10, 10)
     tracker.close()
+
+
+def test_tune_takes_it(spec):
+    command = ["tune", "--tracker", f"{spec},shift=5", "--dataset", "scenes", "--jobs", 1]
+    printed = cli(*command, "--search", "shift=0,0.0", "--trials", 1).stdout
+    assert printed.endswith(f"Best spec: {spec},shift=0\n")
+
+
+def test_stress_takes_it(spec):
+    write_scenes(Path("long"), {"s": 20})
+    table = trackbench.stress(spec, "long", attributes="motion_change-1", frames=20, jobs=1)
+    assert set(table.success_auc.round(6)) == {round(20 / 21, 6)} and set(table.change) == {0}
+
+
+def test_its_opencv_keeps_to_the_threads_asked_for(scenes):
+    Path("mine.py").write_text(
+        "import cv2\nclass Mine:\n def init(self, frame, box): pass\n"
+        " def update(self, frame): return cv2.getNumThreads(), 1, 5, 5"
+    )
+    run(f"mine.py:Mine,python={sys.prefix}", "--threads", 3)
+    assert Path("results/scenes/mine/c.txt").read_text().endswith("3,1,5,5\n")
 
 
 def test_a_subclass_of_our_tracker_needs_no_install_there(scenes, old_python):

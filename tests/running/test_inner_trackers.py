@@ -3,7 +3,10 @@
 import json
 from pathlib import Path
 
+import pytest
 from scenes import cli, install_package
+
+import trackbench
 
 GUIDE = """
 from pathlib import Path
@@ -39,14 +42,25 @@ class Outer(trackbench.Tracker):
 """
 
 
-def test_an_installed_inner_tracker_counts_in_the_version_and_starts_clean(scenes, monkeypatch):
+@pytest.fixture
+def site(scenes, monkeypatch):
+    """Where the guide is installed."""
     site = Path("site-packages").absolute()
     install_package(site, monkeypatch, "trackbench.trackers", "mine = my_guide:Guide", GUIDE)
     Path("guide.weights").write_text("first")
     Path("outer.py").write_text(OUTER)
+    return site
+
+
+@pytest.mark.parametrize("spec", ["outer.py:Outer", "outer.py:Outer,colour=bgr"])
+def test_an_installed_inner_tracker_counts_in_the_version_and_starts_clean(scenes, site, spec):
     chosen = ["--sequence", "a", "--sequence", "b", "--jobs", 1]
-    cli("run", "--tracker", "outer.py:Outer", "--name", "led", "--dataset", scenes, *chosen)
+    cli("run", "--tracker", spec, "--name", "led", "--dataset", scenes, *chosen)
     for name in "ab":
         record = json.loads(Path(f"results/scenes/led/{name}.json").read_text())
         assert [Path(path).name for path in record["weights"]] == ["guide.weights"]
         assert str(site / "my_guide.py") in record["files"]
+
+
+def test_track_takes_a_tracker_whose_inner_one_is_not_isolated(scenes, site):
+    assert trackbench.track(scenes / "c", (2, 5, 10, 10), "outer.py:Outer").x.tolist() == [2] * 8

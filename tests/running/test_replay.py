@@ -16,8 +16,7 @@ from trackbench.protocols import DEFAULT, Start
 from trackbench.results.run import Provenance, Record, Run, RunKey
 from trackbench.results.store import Results
 from trackbench.running.staleness.replay import Replay
-from trackbench.running.workers.job import Job, TrackerSetup
-from trackbench.running.workers.replies import Outcome
+from trackbench.running.workers.job import Job, Outcome, TrackerSetup
 
 pytestmark = pytest.mark.usefixtures("in_process")
 ADDED_KEYS = {"version", "frames_digest", "conditions", "definition", "files", "outputs", "folders"}
@@ -72,7 +71,7 @@ def test_rounding_is_allowed_only_where_it_can_differ(then, now, shift, agrees):
     then, now = (Provenance(device=device, hardware=name) for device, name in (then, now))
     boxes, states, times = square_boxes(20), np.array([1] + [3] * 19), np.full(20, 0.01)
     stored = Run(Record("t", RunKey("a"), 0, "", then, ""), boxes, states, times, times)
-    setup = TrackerSetup("t", None, 0, "cpu", 1, "")
+    setup = TrackerSetup("t", None, 0, "cpu", 1)
     job = Job(setup, "", "", RunKey("a"), DEFAULT, Start(0), 20, 0, "", "")
     replay = Replay.of(stored, job, now)
     rows = np.column_stack([states, boxes + shift, times, times])[: replay.job.length]

@@ -10,7 +10,7 @@ from scenes import cli, fake, start, stored_boxes, write_scenes
 
 import trackbench
 from trackbench import TrackbenchError, UsageError
-from trackbench.running.sending import Sent
+from trackbench.running.sending import Entrant
 
 CELL = """
 import dataclasses, re
@@ -69,7 +69,7 @@ def test_a_class_from_a_cell_runs_under_the_guards_and_the_staleness_checks(scen
 
 def test_a_definition_changes_with_code_and_values_and_not_with_its_cell():
     def definition(**how):
-        return Sent.of(cell(**how)["build"]).restored()[1]
+        return Entrant.of(cell(**how)["build"]).restored()[1]
 
     assert definition() == definition(number=7)
     assert len({definition(), definition(shift=2), definition(size=4)}) == 3

@@ -1,6 +1,6 @@
 import pytest
 
-from trackbench.running.executors.debugging import DebugExecutor
+from trackbench.running.executors.local import DebugExecutor
 
 
 @pytest.fixture

@@ -6,7 +6,8 @@ from scenes import cli, fake, square_boxes, write_boxes, write_scenes
 
 from trackbench import UsageError, load_dataset
 from trackbench.results.store import DatasetResults
-from trackbench.tasks.tune import Split, hold_out, refuse_overlap
+from trackbench.tasks.run import Place
+from trackbench.tasks.tune import hold_out, refuse_overlap
 
 
 def test_the_search_never_sees_the_sequences_that_it_is_judged_on(tmp_path, monkeypatch):
@@ -40,10 +41,10 @@ def test_targets_of_one_video_stay_on_one_side(tmp_path):
         write_boxes(tmp_path / "otb100" / file, square_boxes(rows))
     place = DatasetResults(tmp_path, load_dataset("otb100", tmp_path))
     for seed in range(5):
-        sides = hold_out(Split(place, place.dataset.names), 0.5, seed)
+        sides = hold_out(Place(place, place.dataset.names), 0.5, seed)
         assert sorted(side.sequences for side in sides) == [["Deer"], ["Jogging-1", "Jogging-2"]]
     with pytest.raises(UsageError, match="Jogging-2"):
-        refuse_overlap(Split(place, ["Jogging-1"]), Split(place, ["Jogging-2"]))
+        refuse_overlap(Place(place, ["Jogging-1"]), Place(place, ["Jogging-2"]))
 
 
 @pytest.mark.usefixtures("in_process")

@@ -2,15 +2,11 @@
 
 import inspect
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from trackbench.cli import options
 from trackbench.errors import TrackbenchError
-
-if TYPE_CHECKING:
-    from trackbench.tracker import Tracker
 
 
 @click.command("list")
@@ -18,19 +14,18 @@ if TYPE_CHECKING:
 @options.together(options.data, options.results)
 def list_(tracker: str | None, data: Path | None, results: Path | None) -> None:
     """List the trackers with their options, the datasets and the protocols; or one TRACKER."""
-    from trackbench.loading.registry import installed_trackers, tracker_class
-    from trackbench.loading.specs import Spec
+    from trackbench.loading.registry import installed_trackers
     from trackbench.protocols import PROTOCOLS
 
     page = click.HelpFormatter(max_width=120)
     if tracker:
-        _write_tracker(page, tracker, tracker_class(Spec.parse(tracker)))
+        _write_tracker(page, tracker)
         click.echo(page.getvalue(), nl=False)
         return
     with page.section("Trackers"):
         for name in installed_trackers():
             try:
-                _write_tracker(page, name, tracker_class(Spec(name, {})))
+                _write_tracker(page, name)
             except TrackbenchError as error:
                 page.write_text(f"{name}: not usable. {str(error).splitlines()[-1]}")
     with page.section("Datasets"):
@@ -40,21 +35,17 @@ def list_(tracker: str | None, data: Path | None, results: Path | None) -> None:
     click.echo(page.getvalue(), nl=False)
 
 
-def _write_tracker(page: click.HelpFormatter, name: str, tracker: "type[Tracker]") -> None:
-    from dataclasses import MISSING
+def _write_tracker(page: click.HelpFormatter, name: str) -> None:
+    from trackbench.loading.registry import Factory
+    from trackbench.loading.specs import Spec, format_value
 
-    from trackbench.loading.specs import declared_options, format_value
-
-    summary = inspect.cleandoc(tracker.__doc__ or "").partition("\n")[0]
+    factory = Factory(Spec.parse(name))
+    summary = inspect.cleandoc(factory.signature.doc or "").partition("\n")[0]
     page.write_text(f"{name}: {summary}" if summary else name)
-    rows = [("preset", "|".join(tracker.presets))] if tracker.presets else []
-    rows += [
-        (
-            option.name if option.default is MISSING else f"{key}={format_value(option.default)}",
-            f"{option.help} ({option.kind_name})".strip(),
-        )
-        for key, option in declared_options(tracker).items()
-    ]
+    rows = [("preset", "|".join(presets))] if (presets := factory.signature.presets) else []
+    for key, option in factory.declared.items():
+        default = "" if option.default is ... else f"={format_value(option.default)}"
+        rows.append((key + default, f"{option.help} ({option.kind_name})".strip()))
     if rows:
         with page.indentation(), page.indentation():
             page.write_dl(rows)

@@ -53,7 +53,6 @@ def run(
     """
     from trackbench.cli.printing import fail_on, print_scores, print_verdicts
     from trackbench.evaluation.gates import Gates
-    from trackbench.messages import note
     from trackbench.results.store import Results
     from trackbench.running.settings import RunSettings, named_trackers
     from trackbench.tasks.run import benchmark, places_of
@@ -62,12 +61,8 @@ def run(
     trackers = named_trackers(specs, list(names), grid)
     gates = Gates.parse(floors, baseline, max_drop, list(trackers))
     places = places_of(Results(results), list(datasets), data, list(sequences))
-    try:
-        with benchmark(places, trackers, chosen, gates) as done:
-            print_scores(done.evaluations, by, form)
-    except KeyboardInterrupt:
-        note("Stopped. Finished runs are stored, and the same command does the rest.")
-        raise SystemExit(1) from None
+    with benchmark(places, trackers, chosen, gates) as done:
+        print_scores(done.evaluations, by, form)
     fail_on([*done.faults, *done.failures, *print_verdicts(done.verdicts)])
 
 
@@ -93,42 +88,15 @@ def run(
 )
 @click.option("--test-dataset", metavar="NAME", help="Tune on all of --dataset, and test on this.")
 @options.together(options.data, options.results, options.run_settings)
-def tune(
-    spec: str,
-    dataset: str,
-    sequences: tuple[str, ...],
-    searches: tuple[str, ...],
-    trials: int,
-    holdout: float,
-    test_dataset: str | None,
-    data: Path | None,
-    results: Path | None,
-    **settings: Any,
-) -> None:
+def tune(**choices: Any) -> None:
     """Search a tracker's options, and measure the gain on other sequences."""
     from trackbench.cli.printing import print_comparisons
-    from trackbench.loading.specs import Spec
-    from trackbench.results.store import DatasetResults, Results
-    from trackbench.running.settings import RunSettings
-    from trackbench.tasks import tune as tuning
-    from trackbench.tasks.run import prepared
+    from trackbench.tasks.tune import tune
 
-    chosen, store = RunSettings(**settings), Results(results)
-
-    def split_of(name: str, spellings: list[str]) -> tuning.Split:
-        found = prepared(store, name, data, spellings).dataset
-        return tuning.Split(DatasetResults(store.root / "tuning", found), found.select(spellings))
-
-    whole = split_of(dataset, list(sequences))
-    if test_dataset:
-        splits = whole, split_of(test_dataset, [])
-        tuning.refuse_overlap(*splits)
-    else:
-        splits = tuning.hold_out(whole, holdout, chosen.seed)
-    tuned = tuning.tune(Spec.parse(spec), list(searches), trials, *splits, chosen)
-    if tuned.comparison is None:
+    spec, comparison = tune(**choices)
+    if comparison is None:
         click.echo("No trial beat the untuned options, so the held-out sequences were not run.")
     else:
         click.echo("On the held-out sequences, which the search never saw:")
-        print_comparisons([tuned.comparison], "table")
-    click.echo(f"Best spec: {tuned.spec}")
+        print_comparisons([comparison], "table")
+    click.echo(f"Best spec: {spec}")

@@ -1,19 +1,15 @@
 """The command for the user's own video."""
 
-import math
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from trackbench.cli import options
-
-if TYPE_CHECKING:
-    from trackbench.tasks.tracking.track import Position
-    from trackbench.tracker import Box, Frame
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -71,38 +67,20 @@ def track(
     settings.outputs.check(video, spec)
     source = open_source(video, settings.fps)
     with ExitStack() as stack:
-        found = stack.enter_context(
-            closing(positions(source, first_boxes(boxes) or _drag, settings))
-        )
+        found = stack.enter_context(closing(positions(source, first_boxes(boxes), settings)))
         # An earlier CSV is kept until there is something to put in its place.
         first = next(found)
         file = stack.enter_context(written_table(table)) if table else sys.stdout
         columns = first[0]._fields[: None if len(first) > 1 else -1]
-        print(",".join(columns), _lines(first, len(columns)), sep="\n", file=file, flush=True)
-        rest: Iterable[list[Position]] = found
+        print(",".join(columns), file=file)
+        frames: Iterable[Any] = chain([first], found)
         if not file.isatty():  # on a terminal, the rows themselves show the progress
             bars = stack.enter_context(progress_bars())
-            rest = bars.track(found, source.length, first[0].frame, description=source.name)
+            frames = bars.track(frames, source.length, first[0].frame - 1, description=source.name)
         try:
-            for each in rest:
-                print(_lines(each, len(columns)), file=file, flush=True)
+            for targets in frames:
+                lines = (position.as_csv(len(columns)) for position in targets)
+                print(*lines, sep="\n", file=file, flush=True)
         except KeyboardInterrupt:
             if not source.is_live:
                 raise
-
-
-def _drag(frame: "Frame") -> "list[Box]":
-    from trackbench.tasks.label import pick_boxes
-
-    return pick_boxes(frame)
-
-
-def _lines(found: "list[Position]", columns: int) -> str:
-    return "\n".join(",".join(_cells(position)[:columns]) for position in found)
-
-
-def _cells(position: "Position") -> list[str]:
-    frame, *box, confidence, lost, seconds, target = position
-    score = "" if math.isnan(confidence) else f"{confidence:.4g}"
-    corner_and_size = [f"{value:.2f}" for value in box]
-    return [str(frame), *corner_and_size, score, str(int(lost)), f"{seconds:.4f}", str(target)]

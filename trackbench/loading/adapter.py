@@ -1,25 +1,18 @@
 """Any tracker under our contract: another toolkit's, a plain class, or one in another Python."""
 
-import dataclasses
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, cast, get_args, get_origin
+from typing import Any, cast
 
 import cv2
 
 from trackbench.loading.portable.apis import Data
-from trackbench.loading.portable.builders import Parameter, Signature
 from trackbench.loading.portable.host import Host
 from trackbench.loading.remote import RemoteHost
-from trackbench.loading.values import resolved
 from trackbench.tracker import Box, Estimate, Frame, Tracker
 
 
 class Adapter(Tracker):
     """Gives a hosted tracker the colour order and the pixel origin that it expects."""
-
-    builder: ClassVar[Any]
-    """The user's class or function; or, for another Python, the text that names it."""
 
     def __init__(
         self,
@@ -28,11 +21,13 @@ class Adapter(Tracker):
         seed: int = 0,
         data: Data = Data(),  # noqa: B008
         *,
+        isolated: bool = False,
         colour: str | None = None,
         origin: str | int | None = None,
     ) -> None:
         super().__init__(options, seed=seed)
-        self.host = host
+        self.host, vars(self)["isolated"] = host, isolated
+        self.inner_trackers = getattr(self.inner, "inner_trackers", ())
         self._copy_declarations()
         declared = self.declared
         self._colour = colour or declared.colour
@@ -77,38 +72,9 @@ class Adapter(Tracker):
         vars(self)["deterministic"] = declared.deterministic
 
 
-def adapter_class(
-    builder: Any, name: str, signature: Signature, names: Mapping[str, Any], further: Iterable[str]
-) -> type[Adapter]:
-    """A tracker class whose options are the builder's arguments.
-
-    `names` are those that its annotations may use. `further` are the options that a spec sets,
-    which become options too if the builder takes any.
-    """
-    parameters = {each.name: each for each in signature.parameters}
-    for key in further if signature.takes_any_option else ():
-        parameters.setdefault(key, Parameter(key, Any, None, {}))
-    fields = [_field(each, names) for each in parameters.values()]
-    members = {
-        "builder": staticmethod(builder),
-        "Options": dataclasses.make_dataclass("Options", fields, frozen=True, kw_only=True),
-        "presets": signature.presets,
-        "isolated": isinstance(builder, str) or getattr(builder, "__dict__", {}).get("isolated"),
-        "__doc__": signature.doc,
-    }
-    return type(name, (Adapter,), members)
-
-
-def _field(parameter: Parameter, names: Mapping[str, Any]) -> tuple[str, Any, Any]:
-    kind, default = resolved(parameter.annotation, names), parameter.default
-    how: dict[str, Any] = {"metadata": dict(parameter.metadata)}
-    if get_origin(kind) is Annotated:
-        how["metadata"]["help"] = str(get_args(kind)[1])
-    if isinstance(default, list):
-        how["default_factory"] = default.copy
-    elif default is not ...:
-        how["default"] = default
-    return parameter.name, kind, dataclasses.field(**how)
+def is_isolated(owner: Any) -> bool:
+    """Whether a class, a function or an adapter says so itself, and not through a base class."""
+    return bool(getattr(owner, "__dict__", {}).get("isolated"))
 
 
 def _moved(box: Box, pixels: int) -> Box:

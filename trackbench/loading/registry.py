@@ -2,31 +2,32 @@
 
 import inspect
 import pickle
+import sys
 from contextlib import closing
+from copy import copy
 from functools import partial
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, Literal
 
 from trackbench.arguments import checked
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.loading.adapter import Adapter, adapter_class
+from trackbench.loading.adapter import Adapter, is_isolated
+from trackbench.loading.options import Option
 from trackbench.loading.portable import builders, importing, process, repositories
 from trackbench.loading.portable.apis import Data
-from trackbench.loading.portable.builders import Builder, name_of
+from trackbench.loading.portable.builders import Builder, is_native, is_plain, name_of
 from trackbench.loading.portable.host import Host
 from trackbench.loading.portable.tracebacks import own_traceback
 from trackbench.loading.remote import RemoteHost
-from trackbench.loading.specs import (
-    HARNESS_OPTIONS,
-    PYTHON,
-    Device,
-    Spec,
-    asked_conventions,
-    build_options,
-)
+from trackbench.loading.specs import PYTHON, Device, Spec
 from trackbench.tracker import Tracker
 
-_TRY_ANOTHER_PYTHON = "If it runs in an environment of its own, add python=PATH to its spec."
+_TRY_ANOTHER_PYTHON = "\nIf it runs in an environment of its own, add python=PATH to its spec."
+_COLOUR = Option("colour", (Literal["rgb", "bgr"],), "rgb")
+_ORIGIN = Option("origin", (Literal["dataset", 0, 1],), 0)
+_CONVENTIONS = {"colour": _COLOUR, "color": _COLOUR, "origin": _ORIGIN}
+_OF_ANY_SPEC = (*_CONVENTIONS, PYTHON)
 
 
 def installed_trackers() -> dict[str, EntryPoint]:
@@ -40,62 +41,96 @@ def create_tracker(spec: str | Builder, *, seed: int = 0, device: Device = "auto
 
     `seed` also seeds the global generators. `device` is auto, cpu, mps, cuda or cuda:N.
     """
-    parsed = Spec.parse(spec) if isinstance(spec, str) else Spec(name_of(spec), {})
-    found = tracker_class(parsed, None if isinstance(spec, str) else spec, seed, device)
-    return instantiate(found, parsed, seed=seed, device=device)
+    if isinstance(spec, str):
+        return Factory(Spec.parse(spec), None, seed, device).build()
+    return Factory(Spec(name_of(spec), {}), spec, seed, device).build()
 
 
-def tracker_class(
-    spec: Spec, builder: Builder | None = None, seed: int = 0, device: str = "auto"
-) -> type[Tracker]:
-    """Import the tracker that `spec` names, or take `builder`, as a class with `Options`.
+class Factory:
+    """Imports the tracker that `spec` names, or takes `builder`, and then builds any number.
 
-    What it draws on import comes from `seed`.
+    What the tracker draws on import, and in its constructor, comes from `seed`.
     """
-    further = [key for key in spec.settings if key not in HARNESS_OPTIONS]
-    if PYTHON in spec.settings:
-        if builder:
+
+    def __init__(
+        self, spec: Spec, builder: Any = None, seed: int = 0, device: str = "auto"
+    ) -> None:
+        self.spec, self._seed, self._device = spec, seed, device
+        if PYTHON not in spec.settings:
+            builder = _imported(spec.name, seed, device) if builder is None else builder
+            self.signature = builders.signature_of(builder, spec.name)
+        elif builder is None:
+            with closing(RemoteHost(spec.settings[PYTHON])) as host:
+                self.signature = self._load_in(host)
+        else:
             raise UsageError("python= goes with a spec such as my_tracker.py:Class, not a class.")
-        target = _target_of(spec.name)
-        with closing(RemoteHost(spec.settings[PYTHON])) as host:
-            signature = host.request("load", target, spec.name, seed, device)
-        return adapter_class(target, spec.name, signature, {}, further)
-    if builder is None:
-        builder = _imported(spec.name, seed, device)
-    if isinstance(builder, type) and issubclass(builder, Tracker):
-        return builder
-    signature = builders.signature_of(builder, spec.name)
-    return adapter_class(builder, name_of(builder), signature, _names_seen_by(builder), further)
+        self._builder = builder
+        # In another Python, each tracker has a new process.
+        self.isolated = builder is None or is_isolated(builder)
+        names = _names_seen_by(builder)
+        self.declared = {each.name: Option.of(each, names) for each in self.signature.parameters}
+        for key in spec.settings if self.signature.takes_any_option else ():
+            if key not in _OF_ANY_SPEC:
+                self.declared.setdefault(key, Option(key, (Any,), None))
 
-
-def instantiate(
-    tracker: type[Tracker],
-    spec: Spec,
-    *,
-    seed: int,
-    device: str,
-    data: Data = Data(),  # noqa: B008
-) -> Tracker:
-    """A new tracker with the spec's options. `data` is for those whose toolkits pass it on."""
-    options = build_options(tracker, spec)
-    asked = asked_conventions(tracker, spec)
-    process.seed_everything(seed)
-    if not issubclass(tracker, Adapter):
-        build = partial(builders.constructed, tracker, options, seed, device)
-        return Adapter(Host(build, data), options, seed, data, **asked) if asked else build()
-    host: Host | RemoteHost
-    if PYTHON in spec.settings:
-        host = RemoteHost(spec.settings[PYTHON])
-        host.request("load", tracker.builder, spec.name, seed, device)
-        host.request("build", vars(options), seed, device, data)
-    else:
-        build = partial(builders.built, tracker.builder, vars(options), seed, device, data.name)
+    def options(self, spec: Spec) -> Any:
+        """The tracker's options: its defaults, under any preset, under this spec's own values."""
+        declared, presets = self.declared, self.signature.presets
+        values = {k: copy(each.default) for k, each in declared.items() if is_plain(each.default)}
+        settings = dict(spec.settings)
+        if "preset" in settings and "preset" not in declared:
+            if (preset := settings.pop("preset")) not in presets:
+                known = ", ".join(presets) or "none"
+                raise UsageError(f"{spec.name} has no preset {preset!r}. Its presets: {known}.")
+            values.update(presets[preset])
+        for key, text in settings.items():
+            if key in declared:
+                values[key] = declared[key].parse(text)
+            elif key not in _OF_ANY_SPEC:
+                known = ", ".join(declared) or "none"
+                raise UsageError(f"{spec.name} has no option {key!r}. Its options: {known}.")
+        required = [key for key, option in declared.items() if option.default is ...]
+        if missing := [f"{key}=..." for key in required if key not in values]:
+            raise UsageError(
+                f"{spec.name} needs {','.join(missing)} in its spec. For what text cannot give, "
+                "such as a model, name a function that builds the tracker: build.py:make_tracker."
+            )
+        kind = self._builder.Options if is_native(self._builder) else SimpleNamespace
         try:
-            host = Host(build, data, tracker.builder)
-        except (ImportError, pickle.UnpicklingError) as error:
-            cause = f"{own_traceback(error)}\n{_TRY_ANOTHER_PYTHON}"
-            raise TrackbenchError(f"{spec.name} cannot start:\n{cause}") from error
-    return tracker(host, options, seed, data, **asked)
+            return kind(**values)
+        except (TypeError, ValueError) as error:
+            raise UsageError(f"{spec}: {error}") from error
+
+    def build(self, data: Data = Data()) -> Tracker:  # noqa: B008
+        """A new tracker. `data` is for those whose toolkits pass it on."""
+        builder, seed, device = self._builder, self._seed, self._device
+        options = self.options(self.spec)
+        asked = {
+            _CONVENTIONS[key].name: _CONVENTIONS[key].parse(text)
+            for key, text in self.spec.settings.items()
+            if key in _CONVENTIONS and key not in self.declared  # its own options come first
+        }
+        process.seed_everything(seed)
+        host: Host | RemoteHost
+        if builder is None:
+            self._load_in(host := RemoteHost(self.spec.settings[PYTHON]))
+            host.request("build", vars(options), seed, device, data)
+        elif is_native(builder):
+            construct = partial(builders.constructed, builder, options, seed, device)
+            if not asked:
+                return construct()
+            host = Host(construct, data)
+        else:
+            build = partial(builders.built, builder, vars(options), seed, device, data.name)
+            try:
+                host = Host(build, data, builder)
+            except (ImportError, pickle.UnpicklingError) as error:
+                raise TrackbenchError(own_traceback(error) + _TRY_ANOTHER_PYTHON) from error
+        return Adapter(host, options, seed, data, isolated=self.isolated, **asked)
+
+    def _load_in(self, host: RemoteHost) -> Any:
+        name = self.spec.name
+        return host.request("load", _target_of(name), name, self._seed, self._device)
 
 
 def _target_of(name: str) -> str:
@@ -119,16 +154,15 @@ def _imported(name: str, seed: int, device: str) -> Any:
     process.prepare(seed, device, is_research_code=is_research_code)
     if target == name:
         importing.search_working_folder()
-    try:
-        return importing.imported(target, name)
-    except importing.FailedImportError as error:
-        if not is_research_code:
-            raise
-        raise TrackbenchError(f"{error}\n{_TRY_ANOTHER_PYTHON}") from error
+    return importing.imported(target, name, _TRY_ANOTHER_PYTHON if is_research_code else "")
 
 
 def _names_seen_by(builder: Any) -> dict[str, Any]:
+    """Those that the annotations of its options may use."""
     if isinstance(builder, partial):
         return _names_seen_by(builder.func)
+    if is_native(builder):
+        modules = [sys.modules.get(base.__module__) for base in reversed(builder.Options.__mro__)]
+        return {key: value for each in modules if each for key, value in vars(each).items()}
     function = builder.__init__ if inspect.isclass(builder) else builder
     return getattr(inspect.unwrap(function), "__globals__", {})

@@ -58,24 +58,22 @@ class RemoteHost:
                 raise UsageError(f"python={python} cannot be run: {error.strerror}.") from error
             self._channel = Channel(near.detach(), shared_file)
         resources.callback(_end, self._process, self._channel)
+        sys.audit(RELAYED, "process", str(self._process.pid), "")
 
     def request(self, *request: Any) -> Any:
         """Call one of the guest's methods, and pass on what the tracker read meanwhile."""
         began = time.perf_counter()
-        if not self._has_answered:
-            sys.audit(RELAYED, "process", str(self._process.pid), "")
         try:
             self._channel.send(request)
-            value, failure, seconds, events = self._channel.receive()
+            value, seconds, events = self._channel.receive()
         except (EOFError, ConnectionError):
             raise self._death() from None
         self._has_answered = True
         for event in events:
             sys.audit(RELAYED, *event)
         self.untimed_seconds += time.perf_counter() - began - seconds
-        if failure:
-            is_wrong_call, text = failure
-            raise UsageError(text) if is_wrong_call else TrackbenchError(text)
+        if isinstance(value, TrackbenchError):
+            raise value
         return value
 
     declarations = partialmethod(request, "call", "declarations")

@@ -128,9 +128,9 @@ def read_run(path: Path) -> Run:
     return Run(record, boxes, states, times, confidences, polygons, masks)
 
 
-def format_boxes(run: Run, separator: str = ",") -> str:
+def format_boxes(run: Run) -> str:
     protocol = PROTOCOLS[run.record.key.protocol]
-    return protocol.stored_text(format_rows(run.boxes, separator), run.states)
+    return protocol.stored_text(format_rows(run.boxes), run.states)
 
 
 def split_codes(rows: Floats) -> tuple[Floats, NDArray[np.int8]]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import count
 from operator import attrgetter
@@ -13,7 +13,7 @@ from trackbench.errors import TrackbenchError, UsageError
 from trackbench.loading.specs import Spec
 from trackbench.messages import counted, listed
 from trackbench.protocols import Protocol
-from trackbench.results.run import Provenance, Record, RunKey
+from trackbench.results.run import Provenance, RunKey
 from trackbench.results.store import DatasetResults
 
 
@@ -36,25 +36,20 @@ class Stored(NamedTuple):
 def stored_runs(results: DatasetResults, trackers: list[str]) -> dict[str, Stored]:
     found = {}
     for tracker in trackers:
-        latest: Record | None = None
-        runs = []
-        for record in results.records(tracker):
-            latest = max(latest or record, record, key=attrgetter("created", "key"))
-            basis = record.version_label, record.conditions, record.frames_digest
-            runs.append((record.created, record.key, *basis))
-        if latest is None:
+        records = sorted(results.records(tracker), key=attrgetter("created", "key"))
+        if not records:
             continue
-        runs.sort(key=lambda run: run[:2])
-        current = [run for run in runs if run[2] == runs[-1][2]]
-        conditions = {key.protocol: each for _, key, _, each, _ in current}
-        frames = {key.sequence: seen for _, key, _, _, seen in current if seen}
+        current = [each for each in records if each.version_label == records[-1].version_label]
+        conditions = {each.key.protocol: each.conditions for each in current}
+        frames = {each.key.sequence: each.frames_digest for each in current if each.frames_digest}
         keys = frozenset(
-            key
-            for _, key, _, each, seen in current
-            if each == conditions[key.protocol] and seen in ("", frames.get(key.sequence))
+            each.key
+            for each in current
+            if each.conditions == conditions[each.key.protocol]
+            and each.frames_digest in ("", frames.get(each.key.sequence))
         )
-        outdated = [key for _, key, *_ in runs if key not in keys]
-        found[tracker] = Stored(latest.provenance, keys, outdated, conditions, frames)
+        outdated = [each.key for each in records if each.key not in keys]
+        found[tracker] = Stored(records[-1].provenance, keys, outdated, conditions, frames)
     return found
 
 
@@ -127,12 +122,12 @@ def select(
     shared = set(wanted)
     kept: list[str] = []
     parameters = {
-        name: [stored[name].conditions[protocol.name].get(key) for key in asdict(protocol)]
+        name: [stored[name].conditions[protocol.name].get(key) for key in protocol.parameters]
         for name in finished
     }
     for tracker in sorted(finished, key=lambda name: -len(finished[name])):
         if kept and parameters[tracker] != parameters[kept[0]]:
-            which = " or ".join(asdict(protocol))
+            which = " or ".join(protocol.parameters)
             notes.append(f"Left out: {tracker}, which ran with another {which} than {kept[0]}.")
         elif shared.isdisjoint(finished[tracker]):
             notes.append(f"Left out: {tracker}, which shares no sequence with the others.")

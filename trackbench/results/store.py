@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from trackbench.datasets import Dataset, Sequence, open_dataset
@@ -118,32 +119,17 @@ class DatasetResults:
     def trackers(self) -> list[str]:
         names = []
         for folder in list_folder(self.folder):
-            damage = None
-            for path in self._record_paths(folder):
-                try:
-                    names.append(stored.read_record(path).tracker)
-                except stored.DamagedResultError as error:
-                    damage = error
-                    continue
-                if self.tracker_folder(names[-1]) != folder:
-                    names[-1] = folder.name  # the user renamed or copied the folder
-                break
-            else:
-                if damage:
-                    raise damage
-                if any(folder.glob("*.txt")):
-                    note(
-                        f"{folder} has boxes but no records. `trackbench import` reads such files."
-                    )
+            # A damaged record is an error only where there is no other.
+            records = chain(_records_in(folder, skip_damaged=True), _records_in(folder))
+            if record := next(records, None):
+                is_renamed = self.tracker_folder(record.tracker) != folder  # or copied, by the user
+                names.append(folder.name if is_renamed else record.tracker)
+            elif any(folder.glob("*.txt")):
+                note(f"{folder} has boxes but no records. `trackbench import` reads such files.")
         return names
 
     def records(self, tracker: str, *, skip_damaged: bool = False) -> Iterator[Record]:
-        for path in self._record_paths(self.tracker_folder(tracker)):
-            try:
-                yield stored.read_record(path)
-            except stored.DamagedResultError:
-                if not skip_damaged:
-                    raise
+        return _records_in(self.tracker_folder(tracker), skip_damaged=skip_damaged)
 
     def read(self, tracker: str, key: RunKey) -> Run:
         return stored.read_run(self.record_path(tracker, key))
@@ -168,7 +154,7 @@ class DatasetResults:
     def refuse_foreign_folder(self, tracker: str) -> None:
         """pysot and got10k keep their boxes under the same names as we do."""
         folder = self.tracker_folder(tracker)
-        is_ours = (folder / ".lock").exists() or any(self._record_paths(folder))
+        is_ours = (folder / ".lock").exists() or any(_record_paths(folder))
         if not is_ours and any(folder.rglob("*.txt")):
             raise UsageError(
                 f"{folder} holds boxes that trackbench did not store. Pass another --name or "
@@ -187,7 +173,7 @@ class DatasetResults:
             for run in runs:
                 path = self.record_path(tracker, run.record.key)
                 stored.write_run(aside / path.relative_to(folder), run)
-            for path in list(self._record_paths(folder)):
+            for path in list(_record_paths(folder)):
                 stored.remove_run(path)
             self.submission_path(tracker).unlink(missing_ok=True)
             for suffix in reversed(stored.RUN_SUFFIXES):
@@ -230,9 +216,18 @@ class DatasetResults:
         manifest = {"name": self.dataset.stored_as, "folder": self._own_folder, "data_roots": roots}
         stored.write_versioned(self._manifest, manifest)
 
-    @staticmethod
-    def _record_paths(folder: Path) -> Iterator[Path]:
-        for place in (folder, *(folder / name for name in PROTOCOLS)):
-            names = os.listdir(place) if place.is_dir() else []  # noqa: PTH208
-            records = (name for name in names if name.endswith(".json") and not is_clutter(name))
-            yield from (place / name for name in sorted(records))
+
+def _record_paths(folder: Path) -> Iterator[Path]:
+    for place in (folder, *(folder / name for name in PROTOCOLS)):
+        names = os.listdir(place) if place.is_dir() else []  # noqa: PTH208
+        records = (name for name in names if name.endswith(".json") and not is_clutter(name))
+        yield from (place / name for name in sorted(records))
+
+
+def _records_in(folder: Path, *, skip_damaged: bool = False) -> Iterator[Record]:
+    for path in _record_paths(folder):
+        try:
+            yield stored.read_record(path)
+        except stored.DamagedResultError:
+            if not skip_damaged:
+                raise

@@ -4,7 +4,7 @@ import math
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,13 +33,14 @@ class FamilyMemory:
             self._next_search = now + 200 * (time.thread_time() - began)
         self._next_sum = now + 0.05
         # Forked processes share pages, which only the slower measure counts once.
-        return self._sum(_resident) > limit and self._sum(_proportional) > limit
+        return self._sum("rss") > limit and (not psutil.LINUX or self._sum("pss") > limit)
 
-    def _sum(self, measure: Callable[[psutil.Process], int]) -> int:
+    def _sum(self, measure: str) -> int:
         total = 0
         for process in self._family:
             with suppress(psutil.Error):
-                total += measure(process)
+                memory = process.memory_full_info() if measure == "pss" else process.memory_info()
+                total += getattr(memory, measure)
         return total
 
 
@@ -68,14 +69,6 @@ def running_children() -> list[int]:
         os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)  # spares a search if childless
         return [child.pid for child in psutil.Process().children(recursive=True)]
     return []
-
-
-def _resident(process: psutil.Process) -> int:
-    return int(process.memory_info().rss)
-
-
-def _proportional(process: psutil.Process) -> int:
-    return int(process.memory_full_info().pss) if psutil.LINUX else _resident(process)
 
 
 def _cgroup_values(controller: str, *names: str) -> Iterator[list[int]]:

@@ -11,7 +11,7 @@ from trackbench.errors import UsageError
 from trackbench.loading.specs import Device, Spec
 from trackbench.protocols import DEFAULT, Protocol, protocol_named
 from trackbench.running.sending import Entrant
-from trackbench.running.workers.supervisor import Guards
+from trackbench.running.workers.job import TrackerSetup
 
 MOST_VARIANTS = 1000
 
@@ -25,7 +25,7 @@ class RunSettings:
     device: Device = "auto"
     jobs: Count | None = None
     threads: Count = 1
-    timeout: Limit = Guards.timeout
+    timeout: Limit = TrackerSetup.timeout
     memory_limit: Limit | None = None
     cluster: str | None = None
     overwrite: bool = False

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from trackbench.arguments import checked
 from trackbench.datasets import require_sequences
@@ -29,8 +29,12 @@ from trackbench.tasks.scorefile import write_scores
 if TYPE_CHECKING:
     import pandas as pd
 
-Place = tuple[DatasetResults, list[str]]
-"""A dataset's results, and the sequences to run."""
+
+class Place(NamedTuple):
+    """A dataset's results, and the sequences to run."""
+
+    results: DatasetResults
+    sequences: list[str]
 
 
 @dataclass
@@ -113,7 +117,7 @@ def places_of(
                     f"{other.dataset.folder} and {place.dataset.folder} would share {place.folder}."
                     " Rename one, or run them with different --results."
                 )
-        places[place.dataset.spec] = place, place.dataset.select(share)
+        places[place.dataset.spec] = Place(place, place.dataset.select(share))
     return list(places.values())
 
 
@@ -142,7 +146,7 @@ def benchmark(
                 done.failures += [where + message for message in summary.failures]
                 done.faults += [where + message for message in summary.faults]
                 built = [name for name in trackers if name not in running.refused]
-                _score(done, (results, sequences), summary, built, settings, gates)
+                _score(done, Place(results, sequences), summary, built, settings, gates)
             done.faults += running.refused.values()
         yield done
 
@@ -161,7 +165,7 @@ def _score(
         try:
             return evaluate(results, stored_runs(results, names), sequences, settings.protocol)
         except NothingToScoreError:
-            if not summary.problems:
+            if not (summary.faults or summary.failures):
                 raise
             return []
 
@@ -200,7 +204,7 @@ def _sparing_stored(
         return
     note("The stored results stay as they are, and those of this --debug run are not kept.")
     with tempfile.TemporaryDirectory() as scratch:
-        yield [(DatasetResults(Path(scratch), each.dataset), names) for each, names in places]
+        yield [Place(DatasetResults(Path(scratch), each.dataset), names) for each, names in places]
 
 
 def several(value: object) -> list[Any]:

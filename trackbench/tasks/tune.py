@@ -1,8 +1,9 @@
 """Searching a tracker's options on some sequences, and measuring the gain on others."""
 
 import random
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,28 +11,28 @@ from trackbench.errors import TrackbenchError, UsageError
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.finding import evaluate
-from trackbench.loading.registry import tracker_class
-from trackbench.loading.specs import Option, Spec, build_options, declared_options, format_value
+from trackbench.loading.options import Option
+from trackbench.loading.registry import Factory
+from trackbench.loading.specs import Spec, format_value
 from trackbench.messages import counted, listed, note, silenced
 from trackbench.results.selection import stored_runs
-from trackbench.results.store import DatasetResults
-from trackbench.running.session import run_trackers
+from trackbench.results.store import DatasetResults, Results
+from trackbench.running.session import session
 from trackbench.running.settings import RunSettings, named_trackers
-from trackbench.running.workers.replies import CannotStartError
-from trackbench.tracker import Tracker
+from trackbench.running.workers.job import CannotStartError
+from trackbench.tasks.run import Place, prepared
+from trackbench.tasks.score import Folder
 
 try:
     import optuna
-    from optuna.distributions import (
-        BaseDistribution,
-        CategoricalDistribution,
-        FloatDistribution,
-        IntDistribution,
-    )
+    from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 except ImportError:
     raise TrackbenchError(
         'tune needs an extra: run pip install ".[tune]" in the trackbench folder.'
     ) from None
+
+Range = optuna.distributions.BaseDistribution
+Space = dict[str, Range]
 
 _GUIDED_DRAWS = 3
 _DRAWS_A_TRIAL = 200
@@ -40,28 +41,53 @@ _BUILDS_A_TRIAL = 10
 """Likewise, of values that only the tracker's constructor refuses."""
 
 
-@dataclass(frozen=True)
-class Split:
-    results: DatasetResults
-    sequences: list[str]
+def tune(
+    spec: str,
+    dataset: str,
+    sequences: Iterable[str],
+    searches: Iterable[str],
+    trials: int,
+    holdout: float,
+    test_dataset: str | None,
+    data: Folder,
+    results: Folder,
+    **settings: Any,
+) -> tuple[str, Comparison | None]:
+    """Takes the options of `trackbench tune`, and returns the best spec.
 
-    def evaluate(self, specs: list[str], settings: RunSettings) -> Evaluation:
-        trackers = named_trackers(specs, [])
-        summary = run_trackers(self.results, trackers, self.sequences, settings)
-        for problem in summary.problems:
-            note(problem)
-        stored = stored_runs(self.results, list(trackers))
-        return evaluate(self.results, stored, summary.sequences, settings.protocol)[0]
+    With it comes its comparison with the untuned one on the held-out sequences, if it is another.
+    """
+    chosen, store, untuned = RunSettings(**settings), Results(results), Spec.parse(spec)
+
+    def place_of(name: str, spellings: list[str]) -> Place:
+        found = prepared(store, name, data, spellings).dataset
+        return Place(DatasetResults(store.root / "tuning", found), found.select(spellings))
+
+    def score_of(candidate: str) -> float:
+        evaluation = _evaluated([candidate], tuning, chosen)
+        return evaluation.score(evaluation.trackers[0], evaluation.headline).value()
+
+    tuning = place_of(dataset, list(sequences))
+    if test_dataset:
+        refuse_overlap(tuning, test := place_of(test_dataset, []))
+    else:
+        tuning, test = hold_out(tuning, holdout, chosen.seed)
+    factory = Factory(untuned, None, chosen.seed, chosen.device)
+    space = _search_space(factory, list(searches))
+    note(f"Searching {', '.join(space)}.")
+    for purpose, place in (("Tuning on", tuning), ("Holding out", test)):
+        count = counted(len(place.sequences), "sequence")
+        note(f"{purpose} {count} of {place.results.dataset.name}: {listed(place.sequences, 8)}.")
+    scores = _search(factory, space, trials, chosen.seed, score_of)
+    best = max(scores, key=scores.__getitem__)
+    if best == str(untuned):
+        return best, None
+    evaluation = _evaluated([best, str(untuned)], test, chosen)
+    comparison = Comparison.of(evaluation, best, str(untuned), evaluation.headline)
+    return best, replace(comparison, a="tuned", b="untuned")
 
 
-@dataclass(frozen=True)
-class Tuned:
-    spec: str
-    comparison: Comparison | None
-    """Against the untuned spec on the held-out sequences; None if no trial beat it."""
-
-
-def hold_out(whole: Split, share: float, seed: int) -> tuple[Split, Split]:
+def hold_out(whole: Place, share: float, seed: int) -> tuple[Place, Place]:
     """The sequences to tune on and those to test on. A video's targets stay together."""
     video_of = {name: whole.results.dataset.video_id(name) for name in whole.sequences}
     videos = sorted(set(video_of.values()))
@@ -70,109 +96,81 @@ def hold_out(whole: Split, share: float, seed: int) -> tuple[Split, Split]:
     count = min(max(round(share * len(videos)), 1), len(videos) - 1)
     held = set(random.Random(seed).sample(videos, count))
     return (
-        replace(whole, sequences=[name for name in video_of if video_of[name] not in held]),
-        replace(whole, sequences=[name for name in video_of if video_of[name] in held]),
+        whole._replace(sequences=[name for name in video_of if video_of[name] not in held]),
+        whole._replace(sequences=[name for name in video_of if video_of[name] in held]),
     )
 
 
-def refuse_overlap(tuning: Split, test: Split) -> None:
+def refuse_overlap(tuning: Place, test: Place) -> None:
     a, b = tuning.results.dataset, test.results.dataset
     videos = set(map(a.video_id, tuning.sequences))
     if shared := [name for name in test.sequences if b.video_id(name) in videos]:
         raise UsageError(f"{a.name} and {b.name} share videos: {listed(shared)}.")
 
 
-def tune(
-    spec: Spec, searches: list[str], trials: int, tuning: Split, test: Split, settings: RunSettings
-) -> Tuned:
-    tracker = tracker_class(spec, None, settings.seed, settings.device)
-    space, start = _search_space(tracker, spec, searches)
-    note(f"Searching {', '.join(space)}.")
-    for purpose, split in (("Tuning on", tuning), ("Holding out", test)):
-        count = counted(len(split.sequences), "sequence")
-        note(f"{purpose} {count} of {split.results.dataset.name}: {listed(split.sequences, 8)}.")
+def _evaluated(specs: list[str], place: Place, settings: RunSettings) -> Evaluation:
+    with session(named_trackers(specs, []), settings) as running:
+        summary = running.run(*place)
+    for problem in (*summary.faults, *summary.failures):
+        note(problem)
+    stored = stored_runs(place.results, specs)
+    return evaluate(place.results, stored, summary.sequences, settings.protocol)[0]
 
-    def score_of(candidate: str) -> float:
-        evaluation = tuning.evaluate([candidate], settings)
-        return evaluation.score(evaluation.trackers[0], evaluation.headline).value()
 
-    best_spec, best_score = str(spec), score_of(str(spec))
-    note(f"Untuned: {best_score:.4f}")
+def _search(
+    factory: Factory, space: Space, trials: int, seed: int, score_of: Callable[[str], float]
+) -> dict[str, float]:
+    """The score of the untuned spec, and then of each trial's."""
+    spec, untuned = factory.spec, factory.options(factory.spec)
+    scores, tried = {str(spec): (first := score_of(str(spec)))}, {repr(untuned)}
+    note(f"Untuned: {first:.4f}")
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    sampler = optuna.samplers.TPESampler(seed=settings.seed, n_startup_trials=min(trials // 3, 10))
-    study = optuna.create_study(direction="maximize", sampler=sampler)
-    if start is not None:
-        study.add_trial(
-            optuna.trial.create_trial(params=start, distributions=space, value=best_score)
-        )
-    tried = {repr(build_options(tracker, spec))}
-    for number in range(1, trials + 1):
-        try:
-            candidate, score = _next_trial(study, space, spec, tracker, tried, score_of)
-        except _ExhaustedError as error:
-            note(f"The search ends after {counted(number - 1, 'trial')}. {error}")
+    guided = optuna.samplers.TPESampler(seed=seed, n_startup_trials=min(trials // 3, 10))
+    study = optuna.create_study(direction="maximize")
+    with suppress(ValueError, TypeError):  # the untuned values lie outside the space
+        start = {name: getattr(untuned, name) for name in space}
+        study.add_trial(optuna.trial.create_trial(params=start, distributions=space, value=first))
+
+    def next_trial() -> str | None:
+        """Says why there is none. Values that are refused, or were tried before, use up none."""
+        reason, builds = "It finds no values that it has not tried.", 0
+        for draw in range(_DRAWS_A_TRIAL):
+            # The guided sampler learns nothing from a refusal, and would draw nearby for ever.
+            unguided = optuna.samplers.RandomSampler(seed=len(study.get_trials(deepcopy=False)))
+            study.sampler = guided if draw < _GUIDED_DRAWS else unguided
+            trial = study.ask(space)
+            values = {name: _as_text(value) for name, value in trial.params.items()}
+            candidate = Spec(spec.name, {**spec.settings, **values})
+            try:
+                if (options := repr(factory.options(candidate))) not in tried:
+                    tried.add(options)
+                    builds += 1
+                    with silenced():
+                        score = scores[str(candidate)] = score_of(str(candidate))
+                    study.tell(trial, score)
+                    note(f"Trial {len(scores) - 1} of {trials}: {score:.4f}  {candidate}")
+                    return None
+            except (UsageError, CannotStartError) as error:
+                reason = f"The tracker refuses the values drawn, such as: {error}"
+            study.tell(trial, state=optuna.trial.TrialState.FAIL)
+            if builds == _BUILDS_A_TRIAL:
+                break
+        return reason
+
+    for done in range(trials):
+        if reason := next_trial():
+            note(f"The search ends after {counted(done, 'trial')}. {reason}")
             break
-        note(f"Trial {number} of {trials}: {score:.4f}  {candidate}")
-        if score > best_score:
-            best_spec, best_score = candidate, score
-    if best_spec == str(spec):
-        return Tuned(best_spec, None)
-    evaluation = test.evaluate([best_spec, str(spec)], settings)
-    comparison = Comparison.of(evaluation, best_spec, str(spec), evaluation.headline)
-    return Tuned(best_spec, replace(comparison, a="tuned", b="untuned"))
-
-
-class _ExhaustedError(Exception):
-    pass
-
-
-def _next_trial(
-    study: optuna.Study,
-    space: dict[str, BaseDistribution],
-    spec: Spec,
-    tracker: type[Tracker],
-    tried: set[str],
-    score_of: Callable[[str], float],
-) -> tuple[str, float]:
-    """Values that the tracker refuses, or that were tried before, use up no trial."""
-    reason, builds = "It finds no values that it has not tried.", 0
-    guided = study.sampler
-    for draw in range(_DRAWS_A_TRIAL):
-        # The guided sampler learns nothing from a refusal, and would draw nearby for ever.
-        if draw >= _GUIDED_DRAWS:
-            study.sampler = optuna.samplers.RandomSampler(
-                seed=len(study.get_trials(deepcopy=False))
-            )
-        trial = study.ask(space)
-        study.sampler = guided
-        values = {name: _as_text(value) for name, value in trial.params.items()}
-        candidate = Spec(spec.name, {**spec.settings, **values})
-        try:
-            if (options := repr(build_options(tracker, candidate))) not in tried:
-                tried.add(options)
-                builds += 1
-                with silenced():
-                    score = score_of(str(candidate))
-                study.tell(trial, score)
-                return str(candidate), score
-        except (UsageError, CannotStartError) as error:
-            reason = f"The tracker refuses the values drawn, such as: {error}"
-        study.tell(trial, state=optuna.trial.TrialState.FAIL)
-        if builds == _BUILDS_A_TRIAL:
-            break
-    raise _ExhaustedError(reason)
+    return scores
 
 
 def _as_text(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else format_value(value)
 
 
-def _search_space(
-    tracker: type[Tracker], spec: Spec, searches: list[str]
-) -> tuple[dict[str, BaseDistribution], dict[str, Any] | None]:
-    """What to search, and the untuned values if they lie inside it."""
-    untuned = vars(build_options(tracker, spec))
-    declared = {n: replace(o, default=untuned[n]) for n, o in declared_options(tracker).items()}
+def _search_space(factory: Factory, searches: list[str]) -> Space:
+    spec, untuned = factory.spec, vars(factory.options(factory.spec))
+    declared = {name: replace(o, default=untuned[name]) for name, o in factory.declared.items()}
     space = {}
     for search in searches:
         name, _, values = search.partition("=")
@@ -188,15 +186,10 @@ def _search_space(
         space = {option.name: found for option in chosen if (found := _range(option))}
     if not space:
         raise UsageError(f"{spec} has no option left to search.")
-    start = {name: untuned[name] for name in space}
-    try:
-        optuna.trial.create_trial(params=start, distributions=space, value=0.0)
-    except (ValueError, TypeError):
-        return space, None
-    return space, start
+    return space
 
 
-def _range(option: Option) -> BaseDistribution | None:
+def _range(option: Option) -> Range | None:
     """Its choices, its declared range, or else half to twice its value."""
     if option.choices:
         return CategoricalDistribution(option.choices)
@@ -205,17 +198,17 @@ def _range(option: Option) -> BaseDistribution | None:
     return _between(option, *(option.search or sorted((option.default / 2, option.default * 2))))
 
 
-def _named_range(option: Option, values: str) -> BaseDistribution:
+def _named_range(option: Option, values: str) -> Range:
     if option.kind in (int, float) and values.count(":") == 1:
         low, high = map(option.parse, values.split(":"))
         if not low < high:
             raise UsageError(f"--search {option.name}={values}: the low end must come first.")
         return _between(option, low, high)
-    choices = [option.parse(value) for value in values.split(",")]
-    return CategoricalDistribution([str(c) if isinstance(c, Path) else c for c in choices])
+    choices = [str(c) if isinstance(c, Path) else c for c in map(option.parse, values.split(","))]
+    return CategoricalDistribution(choices)
 
 
-def _between(option: Option, low: float, high: float) -> BaseDistribution:
+def _between(option: Option, low: float, high: float) -> Range:
     is_wide = low > 0 and high / low >= 10
     if option.kind is int:
         return IntDistribution(round(low) or int(low > 0), round(high), log=is_wide)

@@ -168,7 +168,7 @@ def api_of(tracker: Any, name: str) -> type[Api]:
 
     if has("init", "update"):
         bases = (tracker if isinstance(tracker, type) else type(tracker)).__mro__
-        if bases[0].__module__.partition(".")[0] == "cv2":
+        if is_opencvs(bases[0]):
             return OpenCvApi
         # Many projects carry their own copy of got10k's base class, known by its `track` loop.
         taken = inspect.signature(tracker.track).parameters if has("track") else {}
@@ -185,6 +185,10 @@ def api_of(tracker: Any, name: str) -> type[Api]:
         f"{name} is not a tracker. It needs init and update, or pysot's init and track, or "
         "pytracking's initialize and track."
     )
+
+
+def is_opencvs(kind: Any) -> bool:
+    return isinstance(kind, type) and kind.__module__.partition(".")[0] == "cv2"
 
 
 def _from_outputs(outputs: Any, box_key: str, score_keys: Any) -> Any:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
-import os
 import re
 from enum import Enum
 from functools import partial
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any, Callable, NamedTuple
 
 from trackbench.errors import UsageError
-from trackbench.loading.portable.apis import api_of
+from trackbench.loading.portable.apis import api_of, is_opencvs
 from trackbench.tracker import Tracker
 
 Builder = Callable[..., Any]
@@ -72,13 +71,15 @@ def signature_of(builder: Any, name: str) -> Signature:
         api_of(builder, name)
     elif not is_builder(builder):
         raise UsageError(f"{name} is not a tracker's class, or a function that builds a tracker.")
-    parameters = _fields_of(builder.Options) if is_native(builder) else _arguments_of(builder)
-    return Signature(
-        [each for each in parameters if each.default is ... or is_plain(each.default)],
-        builder.__doc__,
-        dict(builder.presets) if is_native(builder) else {},
-        getattr(builder, "takes_any_option", False),
-    )
+    if is_native(builder):
+        return Signature(_fields_of(builder), builder.__doc__, dict(builder.presets), False)
+    takes_any_option = getattr(builder, "takes_any_option", False)
+    return Signature(settable(_arguments_of(builder)), builder.__doc__, {}, takes_any_option)
+
+
+def settable(parameters: list[Parameter]) -> list[Parameter]:
+    """Those without a default, or with one that a spec could have written."""
+    return [each for each in parameters if each.default is ... or is_plain(each.default)]
 
 
 def built(builder: Any, options: dict[str, Any], seed: int, device: str, dataset: str) -> Any:
@@ -95,7 +96,7 @@ def built(builder: Any, options: dict[str, Any], seed: int, device: str, dataset
         arguments["device"] = "cpu"
     if "dataset_name" in required and arguments["dataset_name"] is None:
         arguments["dataset_name"] = _in_pytracking(dataset)
-    if _is_opencvs(builder):  # calling the class itself gives an object that crashes
+    if is_opencvs(builder):  # calling the class itself gives an object that crashes
         builder = getattr(builder, "create", builder)
     tracker = builder(**arguments)
     if tracker is None or isinstance(tracker, type):
@@ -121,15 +122,10 @@ def constructed(kind: type[Tracker], options: Any, seed: int, device: str) -> Tr
     return tracker
 
 
-def as_tuple(declared: Any) -> tuple[Any, ...]:
-    """From one file or name, several, or a dict of them."""
-    if isinstance(declared, dict):
-        return tuple(declared.values())
-    return (declared,) if isinstance(declared, (str, os.PathLike)) else tuple(declared or ())
-
-
-def _fields_of(options: Any) -> list[Parameter]:
-    found = []
+def _fields_of(kind: type[Tracker]) -> list[Parameter]:
+    found, options = [], kind.Options
+    if "__dataclass_fields__" not in vars(options) and getattr(options, "__annotations__", None):
+        raise UsageError(f"{kind.__name__}.Options needs @dataclass(frozen=True) above it.")
     for field in dataclasses.fields(options):
         default = field.default_factory() if callable(field.default_factory) else field.default
         default = ... if default is dataclasses.MISSING else default
@@ -158,10 +154,6 @@ def _parameters(builder: Builder) -> dict[str, inspect.Parameter]:
         return dict(inspect.signature(builder).parameters)
     except ValueError:  # compiled code states none
         return {}
-
-
-def _is_opencvs(builder: Builder) -> bool:
-    return isinstance(builder, type) and builder.__module__.partition(".")[0] == "cv2"
 
 
 def _in_pytracking(dataset: str) -> str:

@@ -12,13 +12,12 @@ from enum import Enum
 from functools import partial
 from typing import Any
 
-from trackbench.errors import UsageError
-from trackbench.loading.portable import builders, importing, process
+from trackbench.loading.portable import builders, importing, process, pytorch
 from trackbench.loading.portable.apis import Data
 from trackbench.loading.portable.channel import Channel
 from trackbench.loading.portable.host import Host
 from trackbench.loading.portable.listening import listen
-from trackbench.loading.portable.tracebacks import failure_text
+from trackbench.loading.portable.tracebacks import sendable
 
 
 class _Guest:
@@ -30,7 +29,8 @@ class _Guest:
         self._builder = importing.imported(target, name)
         signature = builders.signature_of(self._builder, name)
         self._enums: dict[str, Any] = {}
-        return signature._replace(parameters=list(map(self._as_text, signature.parameters)))
+        parameters = map(self._as_text, builders.settable(signature.parameters))
+        return signature._replace(parameters=list(parameters))
 
     def build(self, options: dict[str, Any], seed: int, device: str, data: Data) -> None:
         options.update({key: enum[options[key]] for key, enum in self._enums.items()})
@@ -39,7 +39,9 @@ class _Guest:
         self._host = Host(build, data, self._builder)
 
     def call(self, method: str, *arguments: Any) -> Any:
-        return getattr(self._host, method)(*arguments)
+        answer = getattr(self._host, method)(*arguments)
+        pytorch.finish_queued_work(self._host.device())
+        return answer
 
     def _as_text(self, parameter: builders.Parameter) -> builders.Parameter:
         """Our side cannot import this side's types."""
@@ -63,11 +65,11 @@ def serve(socket: int, shared_file: int, stack_file: int) -> None:
     with suppress(EOFError, ConnectionError):
         while True:
             request, *arguments = channel.receive()
-            value, failure, began = None, None, time.perf_counter()
+            began = time.perf_counter()
             try:
                 value = getattr(guest, request)(*arguments)
             except BaseException as error:
-                failure = isinstance(error, UsageError), failure_text(error)
+                value = sendable(error)
             seconds, reported = time.perf_counter() - began, list(events)
             events.clear()
-            channel.send((value, failure, seconds, reported))
+            channel.send((value, seconds, reported))

@@ -6,10 +6,9 @@ import os
 import sys
 from typing import Any, Callable, NamedTuple
 
-from trackbench.loading.portable import process, pytorch
+from trackbench.loading.portable import process
 from trackbench.loading.portable.answers import checked_estimate
 from trackbench.loading.portable.apis import Data, api_of
-from trackbench.loading.portable.builders import as_tuple
 from trackbench.tracker import Box, Estimate, Frame, with_inner
 
 
@@ -42,29 +41,26 @@ class Host:
             api.colour,
             api.origin,
             api.prompts(),
-            self._device(),
-            tuple(map(os.path.abspath, as_tuple(getattr(tracker, "weight_files", None)))),
-            frozenset(as_tuple(getattr(tracker, "trained_on", None))),
+            self.device(),
+            tuple(map(os.path.abspath, _as_tuple(getattr(tracker, "weight_files", None)))),
+            frozenset(_as_tuple(getattr(tracker, "trained_on", None))),
             any(getattr(tracker, key, False) for key in ("is_deterministic", "deterministic")),
             _packages_of(self._builder) + sources_of(tracker),
         )
 
     def runtime(self) -> process.Runtime:
-        return process.runtime(self._device())
+        return process.runtime(self.device())
 
     def start(self, frame: Frame, box: Box, prompts: dict[str, Any]) -> None:
         if self._has_started and self._api.starts_once:
             self.tracker = self._api.tracker = self._build()
         self._has_started = True
         self._api.start(frame, box, prompts)
-        pytorch.finish_queued_work(self._device())
 
     def step(self, frame: Frame) -> Estimate:
-        estimate = checked_estimate(self._api.step(frame), frame)
-        pytorch.finish_queued_work(self._device())
-        return estimate
+        return checked_estimate(self._api.step(frame), frame)
 
-    def _device(self) -> str:
+    def device(self) -> str:
         return str(getattr(self.tracker, "device", None) or "cpu")
 
 
@@ -76,6 +72,13 @@ def sources_of(tracker: Any) -> list[str]:
         is_adapter = isinstance(declared, Declarations)
         sources += each.declared.sources if is_adapter else _packages_of(*type(each).__mro__)
     return sources
+
+
+def _as_tuple(declared: Any) -> tuple[Any, ...]:
+    """From one file or name, several, or a dict of them."""
+    if isinstance(declared, dict):
+        return tuple(declared.values())
+    return (declared,) if isinstance(declared, (str, os.PathLike)) else tuple(declared or ())
 
 
 def _packages_of(*origins: Any) -> list[str]:

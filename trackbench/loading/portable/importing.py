@@ -15,19 +15,16 @@ from trackbench.loading.portable.tracebacks import own_traceback
 _lone_files: dict[tuple[Path, bytes], ModuleType] = {}
 
 
-class FailedImportError(TrackbenchError):
-    """A tracker's code raised while it was imported."""
-
-
-def imported(target: str, name: str) -> Any:
-    """The object that `target` names. A failure is reported under `name`."""
+def imported(target: str, name: str, advice: str = "") -> Any:
+    """The object that `target` names. A failure is reported under `name`, with the `advice`."""
     location, _, attribute = target.rpartition(":")
     try:
         module = _from_file(Path(location)) if location.endswith(".py") else _module(location)
     except TrackbenchError:
         raise
     except (Exception, SystemExit) as error:
-        raise FailedImportError(f"{name} failed to import:\n{own_traceback(error)}") from error
+        cause = own_traceback(error) + advice
+        raise TrackbenchError(f"{name} failed to import:\n{cause}") from error
     found: Any = module
     for part in attribute.split("."):
         if not hasattr(found, part):

@@ -8,7 +8,7 @@ import signal
 import traceback
 from pathlib import Path
 
-from trackbench.errors import TrackbenchError
+from trackbench.errors import TrackbenchError, UsageError
 
 _OURS = f"{Path(__file__).parents[2]}/"
 
@@ -26,6 +26,11 @@ def own_traceback(error: BaseException) -> str:
 def failure_text(error: BaseException) -> str:
     """Our own errors speak for themselves. Any other gets its traceback."""
     return str(error) if isinstance(error, TrackbenchError) else own_traceback(error)
+
+
+def sendable(error: BaseException) -> TrackbenchError:
+    """The error in a form that another process can unpickle."""
+    return (UsageError if isinstance(error, UsageError) else TrackbenchError)(failure_text(error))
 
 
 def trackers_stack(dump: str) -> str:

@@ -8,16 +8,15 @@ import logging
 import threading
 import time
 import uuid
-from concurrent.futures import CancelledError as LostFutureError
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any
 
 from trackbench.errors import TrackbenchError
 from trackbench.messages import note
 from trackbench.running.executors.local import OnProgress, Outcomes
-from trackbench.running.workers.job import Job, TrackerSetup
-from trackbench.running.workers.replies import Description, Outcome
-from trackbench.running.workers.supervisor import CancelledError, Guards, Worker
+from trackbench.running.workers.job import Description, Job, Outcome, TrackerSetup
+from trackbench.running.workers.supervisor import Worker
 
 try:
     import distributed
@@ -29,12 +28,12 @@ except ImportError:
 _dask: Any = distributed
 _CONNECT_SECONDS = 15
 
-# On a Dask worker: each thread's idle process, and the command that it served last.
-_idle: dict[int, tuple[str, Worker]] = {}
+# On a Dask worker: each thread's idle process.
+_idle: dict[int, Worker] = {}
 
 
 class ClusterExecutor:
-    def __init__(self, address: str, guards: Guards) -> None:
+    def __init__(self, address: str) -> None:
         # It logs a traceback for each lost connection, which is reported below in words.
         for name in ("distributed.client", "distributed.utils"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
@@ -43,17 +42,16 @@ class ClusterExecutor:
         except (OSError, ValueError) as error:
             raise TrackbenchError(f"No Dask scheduler answers at {address}: {error}") from error
         self._address = address
-        self._guards = guards
         self._command = f"trackbench-{uuid.uuid4().hex}"
         self._uses_gpu = False
         if not self._client.nthreads():
             note(f"Waiting for a worker to join {address}.")
 
     def describe(self, setup: TrackerSetup) -> Description:
-        future = self._client.submit(_describe, self._command, self._guards, setup, pure=False)
+        future = self._client.submit(_describe, setup, pure=False)
         try:
             description: Description = future.result()
-        except (LostFutureError, _dask.KilledWorker) as error:
+        except (CancelledError, _dask.KilledWorker) as error:
             raise TrackbenchError(
                 f"The cluster at {self._address} could not start {setup.name}. Its workers need "
                 f"the same trackbench as the client. {error}"
@@ -61,14 +59,14 @@ class ClusterExecutor:
         self._uses_gpu |= description.gpus > 0
         return description
 
-    def run_alone(self, job: Job, *, afresh: bool) -> Outcome:
+    def run_alone(self, job: Job, afresh: bool = False) -> Outcome:
         if afresh:
-            self._client.run(_close_idle, self._command, on_error="ignore")
+            self._client.run(_close_idle, on_error="ignore")
         ((_, outcome),) = self.run([job], lambda job, frames: None)
         return outcome
 
     def run(self, jobs: list[Job], on_progress: OnProgress) -> Outcomes:
-        arguments = self._command, self._guards, self._uses_gpu
+        arguments = self._command, self._uses_gpu
         job_of = {
             self._client.submit(_run, *arguments, job, priority=-rank, pure=False): job
             for rank, job in enumerate(jobs)
@@ -79,7 +77,7 @@ class ClusterExecutor:
                 outcome = future.result()
             except _dask.KilledWorker as error:
                 outcome = Outcome.of({"no_data": str(error)})
-            except (LostFutureError, OSError) as error:
+            except (CancelledError, OSError) as error:
                 raise TrackbenchError(
                     f"The cluster at {self._address} was lost. Finished runs are stored; "
                     "the same command does the rest."
@@ -91,30 +89,24 @@ class ClusterExecutor:
         if self._client.status == "running":
             with suppress(OSError):
                 _dask.Event(self._command, client=self._client).set()
-                self._client.run(_close_idle, self._command, on_error="ignore")
+                self._client.run(_close_idle, on_error="ignore")
         self._client.close()
 
 
-def _take_worker(command: str, guards: Guards) -> Worker:
-    earlier, worker = _idle.pop(threading.get_ident(), (None, None))
-    if worker is not None and earlier != command:
-        worker.close()  # it may hold an older version of the tracker
-    return worker if worker is not None and earlier == command else Worker(guards)
+def _close_idle() -> None:
+    with suppress(KeyError):
+        while True:
+            _idle.popitem()[1].close()
 
 
-def _close_idle(command: str) -> None:
-    for thread, (served, _) in list(_idle.items()):
-        if served == command and (entry := _idle.pop(thread, None)):
-            entry[1].close()
+def _describe(setup: TrackerSetup) -> Description:
+    worker = _idle.pop(threading.get_ident(), None) or Worker()
+    description = worker.describe(setup)
+    _idle[threading.get_ident()] = worker
+    return description
 
 
-def _describe(command: str, guards: Guards, setup: TrackerSetup) -> Description:
-    worker = _take_worker(command, guards)
-    _idle[threading.get_ident()] = command, worker
-    return worker.describe(setup)
-
-
-def _run(command: str, guards: Guards, decode_ahead: bool, job: Job) -> Outcome | None:
+def _run(command: str, decode_ahead: bool, job: Job) -> Outcome | None:
     stopped = _dask.Event(command, client=_dask.get_client())
     last_asked = time.monotonic()
 
@@ -125,11 +117,11 @@ def _run(command: str, guards: Guards, decode_ahead: bool, job: Job) -> Outcome 
             if stopped.is_set():
                 raise CancelledError
 
-    worker = _take_worker(command, guards)
+    worker = _idle.pop(threading.get_ident(), None) or Worker()
     with suppress(CancelledError):
-        outcome = worker.run(job, decode_ahead=decode_ahead, on_progress=stop_if_asked)
+        outcome = worker.run(job, decode_ahead, stop_if_asked)
         if not stopped.is_set():
-            _idle[threading.get_ident()] = command, worker
+            _idle[threading.get_ident()] = worker
             return outcome
     worker.close()
     return None

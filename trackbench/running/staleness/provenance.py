@@ -17,13 +17,14 @@ from trackbench.loading.portable.host import sources_of
 from trackbench.loading.portable.listening import is_installed
 from trackbench.loading.specs import PYTHON, Spec
 from trackbench.results.run import Provenance
-from trackbench.running.staleness.digests import content_digest
+from trackbench.running.staleness.digests import content_digest, variable_digests
 from trackbench.running.staleness.reads import Reads, is_code
-from trackbench.running.workers.job import TrackerSetup
-from trackbench.tracker import Tracker, with_inner
+from trackbench.running.workers.job import Description, TrackerSetup
+from trackbench.tracker import Tracker, prompts_taken, with_inner
 
 _CHECKPOINTS = re.compile(r"\.(pth?|ckpt|safetensors|onnx|engine|bin|pb|h5|caffemodel|tflite)$")
 _LOGS = (".out", ".txt", ".csv", ".jsonl", ".mp4", ".avi")
+_version = cache(version)
 
 
 class Inspector:
@@ -35,10 +36,11 @@ class Inspector:
         setup: TrackerSetup,
         reads: Reads,
         definition: str,
-        variables: dict[str, str],
+        environment: dict[str, str],
     ) -> None:
-        """`definition` is a sent class's. `variables` has the digest of each that is set."""
-        self._tracker, self._reads, self._variables = tracker, reads, variables
+        """`definition` is a sent class's. `environment` is the one that the worker began with."""
+        self._tracker, self._reads = tracker, reads
+        self._variables = variable_digests(environment, setup.key)
         spec = Spec.parse(setup.entrant.spec)
         written = {k: v for k, v in spec.settings.items() if k not in ("preset", PYTHON)}
         sources = sources_of(tracker)
@@ -59,8 +61,18 @@ class Inspector:
             folders=[setup.working_folder, *(str(Path(each).parent) for each in sources[:1])],
             threads=setup.threads,
         )
-        self.gpus = 0
         self.look_at_process()
+
+    def description(self) -> Description:
+        tracker = self._tracker
+        return Description(
+            self.provenance(),
+            frozenset(tracker.trained_on),
+            self._gpus,
+            tracker.convention,
+            prompts_taken(tracker),
+            self._variables,
+        )
 
     def look_at_process(self) -> None:
         """The device and the libraries, which a tracker may take up only as it runs."""
@@ -69,7 +81,7 @@ class Inspector:
             runtime = tracker.host.runtime()
         else:
             runtime = process.runtime(str(tracker.device))
-        self.gpus = runtime.gpus
+        self._gpus = runtime.gpus
         self._made = dataclasses.replace(
             self._made,
             device=runtime.device,
@@ -95,7 +107,8 @@ class Inspector:
 
 def _options_of(tracker: Tracker) -> dict[str, Any]:
     options = getattr(tracker, "options", None)
-    return vars(options) if dataclasses.is_dataclass(options) else {}
+    is_declared = dataclasses.is_dataclass(options) or isinstance(tracker, Adapter)
+    return vars(options) if is_declared else {}
 
 
 def installed_versions(runtime: process.Runtime) -> dict[str, str]:
@@ -105,7 +118,7 @@ def installed_versions(runtime: process.Runtime) -> dict[str, str]:
         if is_installed(file):
             folder = file[: file.rindex("-packages/") + len("-packages")]
             found.update(map(_name_and_version, _distributions_in(folder).get(module, ())))
-    return dict(sorted(found.items())) | {"trackbench": _own_version(), **runtime.versions}
+    return dict(sorted(found.items())) | {"trackbench": _version("trackbench"), **runtime.versions}
 
 
 def is_checkpoint(path: str) -> bool:
@@ -144,11 +157,6 @@ def _distributions_in(folder: str) -> dict[str, list[Distribution]]:
 def _name_and_version(distribution: Distribution) -> tuple[str, str]:
     metadata = distribution.metadata
     return str(metadata["Name"]).lower(), str(metadata["Version"])
-
-
-@cache
-def _own_version() -> str:
-    return version("trackbench")
 
 
 @cache

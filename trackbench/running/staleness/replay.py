@@ -10,8 +10,7 @@ from trackbench.datasets import Sequence
 from trackbench.protocols import DEFAULT, PROTOCOLS
 from trackbench.regions import EncodedMask, Floats, overlap, shifted
 from trackbench.results.run import Provenance, Run
-from trackbench.running.workers.job import Job
-from trackbench.running.workers.replies import Outcome
+from trackbench.running.workers.job import Job, Outcome
 from trackbench.scoring.frames import State
 
 _BEFORE_DRIFT = 8

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 from trackbench.messages import counted, listed, note
 from trackbench.results.run import Provenance, Record
@@ -11,18 +10,10 @@ from trackbench.running.executors.local import Executor
 from trackbench.running.staleness import changes as compared
 from trackbench.running.staleness.changes import Changes
 from trackbench.running.staleness.replay import Replay
-from trackbench.running.workers.job import TrackerSetup
-from trackbench.running.workers.replies import Description
+from trackbench.running.workers.job import Description, TrackerSetup
 
-
-class Budget(NamedTuple):
-    """Replays go on until there are this many, and then while they fit into the seconds."""
-
-    runs: int
-    seconds: float
-
-
-USUAL, IN_DOUBT = Budget(1, 2.0), Budget(10, 60.0)
+_USUAL, _IN_DOUBT = (1, 2.0), (10, 60.0)
+"""Replays go on until there are this many, and then while they fit into these seconds."""
 _SECONDS_TO_START, _SECONDS_TO_DECODE = 0.1, 0.002
 
 
@@ -54,14 +45,14 @@ class Version:
         doubts = {record.key: self._doubts(record) for record in records}
         if reasons := list(dict.fromkeys(each for found in doubts.values() for each in found)):
             note(f"{self.setup.name}: replaying more runs, since these differ: {listed(reasons)}.")
-        budget = IN_DOUBT if reasons else USUAL
+        least, allowed = _IN_DOUBT if reasons else _USUAL
         agreed, seconds = 0, 0.0
         for record in sorted(records, key=lambda record: not doubts[record.key]):
             cost = (record.seconds or 0) + _SECONDS_TO_START
-            if agreed >= budget.runs and seconds + cost > budget.seconds:
+            if agreed >= least and seconds + cost > allowed:
                 continue
             replay = replay_of(record)
-            first = replay and self._executor.run_alone(replay.job, afresh=False)
+            first = replay and self._executor.run_alone(replay.job)
             if not (replay and first) or first.no_data:
                 continue
             if first.provenance:

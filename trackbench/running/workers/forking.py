@@ -5,6 +5,7 @@ import mmap
 import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 from trackbench.running.workers.subreaper import exit_with
 
@@ -18,8 +19,8 @@ class Forker:
     @property
     def is_safe(self) -> bool:
         """A copy would lack any new thread, and share any open file, program or GPU."""
-        now = _threads_and_files()
-        return now is not None and self._held is not None and now <= self._held
+        # macOS's own libraries do not survive a fork.
+        return sys.platform == "linux" and _threads_and_files() <= self._held
 
     def run(self, job: Callable[[], None]) -> None:
         """`job` must not raise. If its process dies, so does this one, in the same way."""
@@ -38,8 +39,5 @@ class Forker:
                 exit_with(status)
 
 
-def _threads_and_files() -> set[str] | None:
-    """None but on Linux: macOS's own libraries do not survive a fork."""
-    if sys.platform != "linux":
-        return None
-    return {f"{kind}/{n}" for kind in ("task", "fd") for n in os.listdir(f"/proc/self/{kind}")}  # noqa: PTH208
+def _threads_and_files() -> set[Path]:
+    return {*Path("/proc/self/task").glob("*"), *Path("/proc/self/fd").glob("*")}

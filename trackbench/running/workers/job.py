@@ -1,16 +1,28 @@
-"""One job: a tracker follows one target from one start."""
+"""What a worker is asked to do, and what it answers."""
 
-from collections.abc import Iterable, Iterator
+import os
+import struct
 from dataclasses import dataclass, field
-from itertools import compress, islice
+from typing import Any
+from uuid import UUID, uuid4
 
-from trackbench.datasets import Sequence
-from trackbench.errors import DataError, TrackbenchError
+import numpy as np
+from numpy.typing import NDArray
+
+from trackbench.errors import TrackbenchError, UsageError
 from trackbench.protocols import Protocol, Start
 from trackbench.protocols.loop import Row
-from trackbench.results.run import RunKey
+from trackbench.regions import EncodedMasks, Floats, Size
+from trackbench.results.run import Provenance, RunKey
 from trackbench.running.sending import Entrant
-from trackbench.tracker import Frame, Tracker
+from trackbench.tracker import Box
+
+_NUMBERS = [name for name in Row._fields if name != "mask"]
+ROW = struct.Struct(f"{len(_NUMBERS)}d")
+
+
+class CannotStartError(TrackbenchError):
+    """A tracker's import or its constructor failed."""
 
 
 @dataclass(frozen=True)
@@ -22,14 +34,22 @@ class TrackerSetup:
     device: str
     threads: int | None
     """None leaves each library its own default."""
-    working_folder: str
-    """Which relative paths in the spec start from."""
+    timeout: float = 300.0
+    """Seconds for one frame."""
+    memory_gb: float | None = None
+    """For one worker and the processes that it starts. The default is 80% of the machine's."""
     key: bytes = field(default=b"", repr=False)
     """For the digests of environment variables."""
+    working_folder: str = field(default_factory=os.getcwd)
+    """Which relative paths in the spec start from."""
+    command: UUID = field(default_factory=uuid4)
+    """A worker that served another command may hold an older version of the tracker."""
 
 
 @dataclass(frozen=True)
 class Job:
+    """A tracker follows one target from one start."""
+
     tracker: TrackerSetup
     dataset: str
     data_root: str
@@ -54,21 +74,63 @@ class Job:
         return self.start.frame + 1 + (-row if self.start.backwards else row)
 
 
-def follow(
-    job: Job, tracker: Tracker, sequence: Sequence, frames: Iterable[Frame]
-) -> Iterator[Row]:
-    frames = _exactly(frames, job)
-    shown = compress(frames, job.shown) if job.shown else frames
-    return job.protocol.follow(tracker, sequence, job.start, shown)
+@dataclass(frozen=True)
+class Description:
+    provenance: Provenance
+    trained_on: frozenset[str]
+    gpus: int
+    convention: str
+    prompts: frozenset[str]
+    """What the tracker takes at a start, besides the box."""
+    variables: dict[str, str]
+    """The digest of every environment variable that is set. No record holds all of them."""
+
+    @staticmethod
+    def of(setup: TrackerSetup, received: dict[str, Any]) -> "Description":
+        if isinstance(error := received.get("error"), UsageError):
+            raise error
+        if error:
+            raise CannotStartError(f"{setup.name} cannot start:\n{error}")
+        description: Description = received["description"]
+        return description
 
 
-def _exactly(frames: Iterable[Frame], job: Job) -> Iterator[Frame]:
-    count = 0
-    try:
-        for frame in islice(frames, job.length):
-            count += 1
-            yield frame
-    except TrackbenchError as error:
-        raise DataError(str(error)) from error
-    if count < job.length:
-        raise DataError(f"The video ends after frame {job.frame_number(count - 1)}, too soon.")
+@dataclass(frozen=True)
+class Outcome:
+    """The arrays have a row for each frame that was finished."""
+
+    states: NDArray[np.int8]
+    boxes: Floats
+    times: Floats
+    confidences: Floats
+    masks: EncodedMasks | None
+    waited: float | None
+    peak_memory: int | None
+    error: str | None
+    provenance: Provenance | None
+    frame_size: Size | None
+    no_data: str | None
+    """What kept the job from being tried or finished, which is no fault of the tracker's."""
+
+    @classmethod
+    def of(cls, received: dict[str, Any]) -> "Outcome":
+        rows = np.frombuffer(received.get("rows", b""), [(name, float) for name in _NUMBERS])
+        masks = bytes(received.get("masks", b""))
+        return cls(
+            rows["state"].astype(np.int8),
+            np.column_stack([rows[name] for name in Box._fields]),
+            rows["seconds"],
+            rows["confidence"],
+            EncodedMasks(masks).first(len(rows)) if b"m" in masks else None,
+            received.get("waited"),
+            received.get("peak_memory"),
+            str(received["error"]) if "error" in received else None,
+            received.get("provenance"),
+            received.get("frame_size"),
+            received.get("no_data"),
+        )
+
+
+def journal_entries(row: Row) -> tuple[bytes, bytes]:
+    """What a row adds to the journal of masks, and then to that of numbers."""
+    return EncodedMasks.line_of(row.mask), ROW.pack(*(getattr(row, name) for name in _NUMBERS))

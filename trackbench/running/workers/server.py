@@ -1,7 +1,7 @@
 """The inside of a worker process: it loads one tracker and serves requests until its parent goes.
 
-It answers with `(kind, value)` messages, the last of which is "done". Each frame's row goes to
-the journal files at once, so that the parent has every box up to a crash.
+It answers with dicts of named values, the last of which is `done`. Each frame's row goes to the
+journal files at once, so that the parent has every box up to a crash.
 """
 
 import faulthandler
@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
-from typing import Any
+from itertools import compress, count, islice
 
 import cv2
 from PIL import Image
@@ -19,92 +19,80 @@ from PIL import Image
 from trackbench.datasets import Sequence, open_dataset
 from trackbench.errors import DataError, TrackbenchError
 from trackbench.io.frames import decoded_ahead
-from trackbench.loading.adapter import Adapter
+from trackbench.loading.adapter import Adapter, is_isolated
 from trackbench.loading.portable import process
-from trackbench.loading.portable.answers import checked_estimate
 from trackbench.loading.portable.apis import Data
 from trackbench.loading.portable.channel import Channel
 from trackbench.loading.portable.listening import listen
-from trackbench.loading.portable.tracebacks import failure_text
-from trackbench.loading.registry import instantiate, tracker_class
+from trackbench.loading.portable.tracebacks import sendable
+from trackbench.loading.registry import Factory
 from trackbench.loading.remote import RemoteHost
 from trackbench.loading.specs import Spec
 from trackbench.protocols.base import size_of
-from trackbench.protocols.loop import Row, tracker_clock
+from trackbench.protocols.loop import Row, track_frames
 from trackbench.results.inputs import has_other_start
-from trackbench.results.run import Provenance
 from trackbench.running.machine import forget_peak_memory, peak_memory
-from trackbench.running.staleness.digests import variable_digests
 from trackbench.running.staleness.provenance import Inspector, installed_versions
 from trackbench.running.staleness.reads import Reads
 from trackbench.running.workers.forking import Forker
-from trackbench.running.workers.job import Job, TrackerSetup, follow
-from trackbench.running.workers.replies import Description, journal_entries
+from trackbench.running.workers.job import Job, TrackerSetup, journal_entries
 from trackbench.running.workers.watched import WatchedTracker
-from trackbench.tracker import Frame, Tracker, prompts_taken, with_inner
+from trackbench.tracker import Box, Frame, Tracker, with_inner
 
 
 class Server:
     """Its public methods are the requests."""
 
     def __init__(
-        self,
-        send: Callable[[tuple[str, Any]], object],
-        write_row: Callable[[Row], object],
-        forker: Forker | None = None,
+        self, send: Callable[..., object], write_row: Callable[[Row], object], forks: bool
     ) -> None:
         self.reads = Reads()
         self._send = send
         self._write_row = write_row
-        self._forker = forker
+        self._forker = Forker() if forks else None
         self._environment = dict(os.environ)
         self._dataset_at = cache(open_dataset)
         # One process keeps one version of the code, whatever is edited meanwhile.
         self._imported = cache(self._import)
 
     def describe(self, setup: TrackerSetup) -> None:
-        def build_and_describe() -> None:
-            with self._built(setup, setup.first_seed, Data()) as tracker:
-                self._announce(tracker, setup, setup.first_seed)
+        def build() -> None:
+            with self._built(setup, setup.first_seed, Data()):
+                pass
 
-        self._from_a_clean_state(setup, setup.first_seed, build_and_describe)
+        self._from_a_clean_state(setup, setup.first_seed, build)
 
     def track(self, job: Job, decode_ahead: bool) -> None:
         try:
             dataset, sequence = self._data_for(job)
         except TrackbenchError as error:
-            self._send(("no_data", str(error)))
+            self._send(no_data=str(error))
             return
         data = Data(dataset, job.origin, sequence.object_class)
         work = partial(self._track, job, sequence, data, decode_ahead)
         self._from_a_clean_state(job.tracker, job.seed, work)
 
-    def host(self, setup: TrackerSetup) -> None:
+    def host(self, setup: TrackerSetup, box: Box) -> None:
         self._hosting = self._built(setup, setup.first_seed, Data())
-        tracker = self._hosting.__enter__()
-        self._hosted = WatchedTracker(tracker, self.reads)
-        self._announce(tracker, setup, setup.first_seed)
+        self._follow = frame_by_frame(self._hosting.__enter__()[0], box)
 
-    def call(self, method: str, frame: Frame, keywords: dict[str, Any]) -> None:
-        began = tracker_clock(self._hosted)
-        answer = checked_estimate(getattr(self._hosted, method)(frame, **keywords), frame)
-        self._send(("answer", (answer, tracker_clock(self._hosted) - began)))
+    def follow(self, frame: Frame) -> None:
+        self._send(row=self._follow(frame))
 
     def attempt(self, request: Callable[[], None]) -> None:
         try:
             request()
         except BaseException as error:
-            self._send(error_message(error))
+            self._send(error=sendable(error))
 
     def _from_a_clean_state(self, setup: TrackerSetup, seed: int, work: Callable[[], None]) -> None:
         """Each run finds the tracker's modules as their import left them."""
 
         def in_child() -> None:
-            self._send(("process", os.getpid()))
+            self._send(process=os.getpid())
             self.attempt(work)
 
-        found = self._imported(setup, seed)[0]
-        if vars(found).get("isolated") or self._forker is None:
+        if self._imported(setup, seed)[0].isolated or self._forker is None:
             work()
         elif self._forker.is_safe:
             # What is cached now, each copy need not work out again.
@@ -113,31 +101,30 @@ class Server:
             Image.preinit()
             self._forker.run(in_child)
         else:
-            self._send(("spent", True))
+            self._send(spent=True)
             work()
 
     def _track(self, job: Job, sequence: Sequence, data: Data, decode_ahead: bool) -> None:
         forget_peak_memory()
-        with self._built(job.tracker, job.seed, data) as tracker:
-            inspector = self._announce(tracker, job.tracker, job.seed)
-            watched = WatchedTracker(tracker, self.reads)
+        with self._built(job.tracker, job.seed, data) as (tracker, inspector):
             frames = job.start.frames(sequence.frames)
             frames = decoded_ahead(self.reads.unwatched(frames)) if decode_ahead else frames
+            frames = self._all_of(job, frames)
+            shown = compress(frames, job.shown) if job.shown else frames
             try:
-                for row in follow(job, watched, sequence, self._sized(frames)):
+                for row in job.protocol.follow(tracker, sequence, job.start, shown):
                     self._write_row(row)
                     if self.reads.settle():
-                        self._send(("provenance", inspector.provenance()))
+                        self._send(provenance=inspector.provenance())
                 inspector.look_at_process()
             except DataError as error:
-                self._send(("no_data", str(error)))
+                self._send(no_data=str(error))
             finally:
                 self.reads.settle()
-                self._send(("provenance", inspector.provenance()))
-                self._send(("waited", watched.waited))
-                self._send(("peak_memory", peak_memory()))
+                self._send(provenance=inspector.provenance())
+                self._send(waited=tracker.waited, peak_memory=peak_memory())
 
-    def _import(self, setup: TrackerSetup, seed: int) -> tuple[type[Tracker], str]:
+    def _import(self, setup: TrackerSetup, seed: int) -> tuple[Factory, str]:
         """With a sent tracker's definition, taken before it can change its own state."""
         with suppress(OSError):  # another machine may lack it
             os.chdir(setup.working_folder)
@@ -145,48 +132,44 @@ class Server:
             cv2.setNumThreads(setup.threads)
         builder, definition = None, ""
         with self.reads.watching():
-            if setup.entrant.sent:
+            if setup.entrant.pickled:
                 process.prepare(seed, setup.device, is_research_code=True)
-                builder, definition = setup.entrant.sent.restored()
-            spec = Spec.parse(setup.entrant.spec)
-            return tracker_class(spec, builder, seed, setup.device), definition
+                builder, definition = setup.entrant.restored()
+            return Factory(Spec.parse(setup.entrant.spec), builder, seed, setup.device), definition
 
     @contextmanager
-    def _built(self, setup: TrackerSetup, seed: int, data: Data) -> Iterator[Tracker]:
-        found, spec = self._imported(setup, seed)[0], Spec.parse(setup.entrant.spec)
+    def _built(
+        self, setup: TrackerSetup, seed: int, data: Data
+    ) -> Iterator[tuple[WatchedTracker, Inspector]]:
+        """A new tracker, whose description has been sent."""
+        factory, definition = self._imported(setup, seed)
         with self.reads.watching():
-            tracker = instantiate(found, spec, seed=seed, device=setup.device, data=data)
+            tracker = factory.build(data)
         parts = with_inner(tracker)
-        if not all(vars(type(inner)).get("isolated") for inner in parts[1:]):
-            self._send(("spent", True))  # its modules were imported after any fork, or with none
+        if not all(is_isolated(inner) or is_isolated(type(inner)) for inner in parts[1:]):
+            self._send(spent=True)  # its modules were imported after any fork, or with none
         try:
-            yield tracker
+            inspector = Inspector(tracker, setup, self.reads, definition, self._environment)
+            description = inspector.description()
+            self._send(description=description, provenance=description.provenance)
+            yield WatchedTracker(tracker, self.reads), inspector
         finally:
             for each in parts:
                 if isinstance(each, Adapter):
                     each.close()
 
-    def _announce(self, tracker: Tracker, setup: TrackerSetup, seed: int) -> Inspector:
-        variables = variable_digests(self._environment, setup.key)
-        inspector = Inspector(tracker, setup, self.reads, self._imported(setup, seed)[1], variables)
-        made: Provenance = inspector.provenance()
-        description = Description(
-            made,
-            frozenset(tracker.trained_on),
-            inspector.gpus,
-            tracker.convention,
-            prompts_taken(tracker),
-            variables,
-        )
-        self._send(("provenance", made))
-        self._send(("loaded", description))
-        return inspector
-
-    def _sized(self, frames: Iterable[Frame]) -> Iterator[Frame]:
-        for index, frame in enumerate(frames):
-            if index == 0:
-                self._send(("frame_size", size_of(frame)))
-            yield frame
+    def _all_of(self, job: Job, frames: Iterable[Frame]) -> Iterator[Frame]:
+        """As many frames as the job has. One that cannot be read is the data's fault."""
+        taken = 0
+        try:
+            for taken, frame in enumerate(islice(frames, job.length), 1):
+                if taken == 1:
+                    self._send(frame_size=size_of(frame))
+                yield frame
+        except TrackbenchError as error:
+            raise DataError(str(error)) from error
+        if taken < job.length:
+            raise DataError(f"The video ends after frame {job.frame_number(taken - 1)}, too soon.")
 
     def _data_for(self, job: Job) -> tuple[str, Sequence]:
         where = f"the worker on {os.uname().nodename}"
@@ -206,10 +189,16 @@ class Server:
         return dataset.name, sequence
 
 
-def error_message(error: BaseException) -> tuple[str, tuple[str, str]]:
-    """With the name of the error's class, if it is one of ours."""
-    kind = type(error).__name__ if isinstance(error, TrackbenchError) else ""
-    return "error", (kind, failure_text(error))
+def frame_by_frame(tracker: Tracker, box: Box) -> Callable[[Frame], Row]:
+    """The tracking loop, as a function from each frame to its row."""
+    given: list[Frame] = []
+    rows = track_frames(tracker, (given.pop() for _ in count()), box)
+
+    def follow(frame: Frame) -> Row:
+        given.append(frame.copy())  # a tracker may draw on its frame
+        return next(rows)
+
+    return follow
 
 
 def serve(pipe: int, frames: int, stack_file: int, *journals: int) -> None:
@@ -227,15 +216,15 @@ def serve(pipe: int, frames: int, stack_file: int, *journals: int) -> None:
 
     def report(kind: str, subject: str, detail: str) -> None:
         if kind == "process":
-            connection.send((kind, int(subject)))
+            connection.send({"process": int(subject)})
         else:
             server.reads.record(kind, subject, detail)
 
-    server = Server(connection.send, write_row, Forker())
+    server = Server(lambda **values: connection.send(values), write_row, forks=True)
     listen(report)
     with suppress(EOFError, ConnectionError):
         while True:
             request, *arguments = connection.receive()
             server.attempt(partial(getattr(server, request), *arguments))
             sys.stdout.flush()
-            connection.send(("done", None))
+            connection.send({"done": True})

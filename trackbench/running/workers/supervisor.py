@@ -10,7 +10,6 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
 from multiprocessing import Pipe
 from typing import Any
 
@@ -18,10 +17,13 @@ from trackbench import limits
 from trackbench.errors import TrackbenchError
 from trackbench.loading.portable.channel import Channel, memory_file
 from trackbench.loading.portable.tracebacks import ending, trackers_stack
+from trackbench.protocols.loop import Row
 from trackbench.running.machine import FamilyMemory, memory_bytes
-from trackbench.running.workers.job import Job, TrackerSetup
-from trackbench.running.workers.replies import ROW, Description, Outcome
-from trackbench.tracker import Frame
+from trackbench.running.workers.job import ROW, Description, Job, Outcome, TrackerSetup
+from trackbench.tracker import Box, Frame
+
+OnFrames = Callable[[int], None]
+"""Gets the number of frames done, and may raise to stop the job."""
 
 _POLL_SECONDS = 0.1
 # By default glibc gives each frame's buffers back to the kernel, and faults them in for the next.
@@ -39,6 +41,7 @@ _THREAD_VARIABLES = (
     "VECLIB_MAXIMUM_THREADS",
     "NUMEXPR_NUM_THREADS",
     "OPENCV_FFMPEG_THREADS",
+    "OPENCV_FOR_THREADS_NUM",
 )
 # A plain subprocess does not run the caller's script again, as multiprocessing's would.
 _BOOTSTRAP = (
@@ -48,27 +51,13 @@ _BOOTSTRAP = (
 )
 
 
-@dataclass(frozen=True)
-class Guards:
-    timeout: float = 300.0
-    """Seconds for one frame."""
-    memory_gb: float | None = None
-    """For one worker and the processes that it starts. The default is 80% of the machine's."""
-
-
-class CancelledError(Exception):
-    """Raised by a progress callback to stop the job."""
-
-
 class Worker:
     """Runs one tracker's jobs in a process of its own, and replaces the process after a fault."""
 
-    def __init__(self, guards: Guards, *, environment: Mapping[str, str] | None = None) -> None:
+    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
         if os.name != "posix":
             raise TrackbenchError("Running trackers needs Linux or macOS. On Windows, use WSL.")
-        self._guards = guards
         self._environment = environment or {}
-        self._memory_limit = (guards.memory_gb or 0) * 2**30 or 0.8 * memory_bytes()
         self._resources = ExitStack()
         self._serves: tuple[TrackerSetup, int] | None = None
         """The tracker and the seed that the process imported it under."""
@@ -78,54 +67,43 @@ class Worker:
         self._prepare(setup, setup.first_seed)
         return Description.of(setup, self._request("describe", setup))
 
-    def run(self, job: Job, *, decode_ahead: bool, on_progress: Callable[[int], None]) -> Outcome:
+    def run(
+        self, job: Job, decode_ahead: bool = False, on_progress: OnFrames = lambda done: None
+    ) -> Outcome:
         self._prepare(job.tracker, job.seed)
-        received = self._request("track", job, decode_ahead, on_progress=on_progress)
-        return Outcome.of(received)
+        return Outcome.of(self._request("track", job, decode_ahead, on_progress=on_progress))
 
-    def host(self, setup: TrackerSetup) -> Description:
-        """Build the tracker, and keep it for `call`."""
+    def host(self, setup: TrackerSetup, box: Box) -> Description:
+        """Build the tracker, and keep it to `follow` the target that starts in this box."""
         self._prepare(setup, setup.first_seed)
-        return Description.of(setup, self._request("host", setup))
+        return Description.of(setup, self._request("host", setup, box))
 
-    def call(self, method: str, frame: Frame, **keywords: Any) -> Any:
-        if self._serves is None:
-            raise TrackbenchError("The tracker's process has ended.")
-        received = self._request("call", method, frame, keywords, is_loaded=True)
+    def follow(self, frame: Frame) -> Row:
+        """A crash, a hang or an exit of the tracker raises `TrackbenchError`."""
+        received = self._request("follow", frame)
         if "error" in received:
-            raise TrackbenchError(received["error"][1])
-        return received["answer"]
+            raise received["error"]
+        row: Row = received["row"]
+        return row
 
-    def close(self) -> None:
+    def close(self, patience: float = _EXIT_SECONDS) -> None:
         """Give an idle process a moment to flush the tracker's own files, then end it."""
-        try:
-            if self._serves is not None:
+        served, self._serves = self._serves, None
+        with self._resources:
+            if served:
                 self._pipe.close()
-                with suppress(subprocess.TimeoutExpired):
-                    self._process.wait(_EXIT_SECONDS)
-        finally:
-            self._discard()
-
-    def _discard(self) -> None:
-        self._serves = None
-        self._resources.close()
+                self._kill(patience)
 
     def _prepare(self, setup: TrackerSetup, seed: int) -> None:
         if (setup, seed) != self._serves or self._process.poll() is not None:
             self.close()
             self._start(setup)
             self._serves = setup, seed
+        self._tracking_process = self._process.pid  # until the tracker gets one of its own
 
-    def _request(
-        self,
-        *request: Any,
-        on_progress: Callable[[int], None] = lambda frames: None,
-        is_loaded: bool = False,
-    ) -> dict[str, Any]:
-        received: dict[str, Any] = {"loaded": None} if is_loaded else {}
+    def _request(self, *request: Any, on_progress: OnFrames = lambda done: None) -> dict[str, Any]:
+        received: dict[str, Any] = {"description": None} if request[0] == "follow" else {}
         try:
-            if not is_loaded:  # a new tracker may get a process of its own
-                self._tracking_process = self._process.pid
             for journal in (self._journal, self._masks):
                 journal.truncate(0)
                 journal.seek(0)  # the process shares this position
@@ -133,20 +111,21 @@ class Worker:
                 self._pipe.send(request)
             fault = self._watch(received, on_progress)
         except BaseException:
-            self._discard()
+            self.close(patience=0)
             raise
         if fault:
             dump = os.pread(self._stacks.fileno(), 1 << 20, 0).decode(errors="replace")
-            received["error"] = "", f"{fault}\n{trackers_stack(dump)}".strip()
+            received["error"] = TrackbenchError(f"{fault}\n{trackers_stack(dump)}".strip())
         received["rows"] = os.pread(self._journal.fileno(), self._frames_done() * ROW.size, 0)
         self._masks.seek(0)
         received["masks"] = self._masks.read()
-        if "error" in received or "spent" in received:
+        if "error" in received or ("spent" in received and request[0] != "host"):
             self.close()  # the process may be in any state
         return received
 
     def _start(self, setup: TrackerSetup) -> None:
-        threads = setup.threads
+        self._timeout = setup.timeout
+        self._memory_limit = (setup.memory_gb or 0) * 2**30 or 0.8 * memory_bytes()
         hold = self._resources.enter_context
         # Files without a name: nothing is left behind, however the processes end.
         files = [hold(tempfile.TemporaryFile(buffering=0)) for _ in range(3)]  # noqa: SIM115
@@ -167,7 +146,7 @@ class Worker:
                 env={
                     **_KEEP_FREED_MEMORY,
                     **os.environ,
-                    **dict.fromkeys(_THREAD_VARIABLES if threads else (), str(threads)),
+                    **dict.fromkeys(_THREAD_VARIABLES if setup.threads else (), str(setup.threads)),
                     "OPENCV_IO_MAX_IMAGE_PIXELS": str(limits.IMAGE_PIXELS),
                     "PYTHONHASHSEED": "0",
                     **self._environment,
@@ -178,13 +157,13 @@ class Worker:
         self._resources.callback(self._kill)
         self._memory = FamilyMemory(self._process.pid)
 
-    def _watch(self, received: dict[str, Any], on_progress: Callable[[int], None]) -> str | None:
+    def _watch(self, received: dict[str, Any], on_progress: OnFrames) -> str | None:
         """Collect messages until the job is done, or return the fault that ended it."""
         progress, last_progress, last_check = (0, 0), time.monotonic(), time.monotonic()
         while "done" not in received:
             try:
                 if self._pipe.poll(_POLL_SECONDS):
-                    received.update([self._pipe.receive()])
+                    received.update(self._pipe.receive())
                 elif self._process.poll() is not None:
                     raise EOFError
             except (EOFError, ConnectionError):
@@ -196,7 +175,7 @@ class Worker:
             if (frames, len(received)) != progress or now - last_check > 30:
                 progress, last_progress = (frames, len(received)), now
             last_check = now
-            allowed = self._guards.timeout + (0 if "loaded" in received else _LOADING_SECONDS)
+            allowed = self._timeout + (0 if "description" in received else _LOADING_SECONDS)
             if now - last_progress > allowed:
                 return self._interrupt(f"No answer in {allowed:g} s (--timeout).")
             if "done" not in received and self._memory.exceeds(self._memory_limit):

@@ -18,10 +18,16 @@ class WatchedTracker(Tracker):
         self._tracker = tracker
         self._reads = reads
         self.inner_prompts = prompts_taken(tracker)
-        self._run_queue = _RunQueue()
         self._watching_seconds = 0.0
         self.waited = 0.0
         """The seconds that the tracker has spent ready to run, without a core."""
+        # Linux counts these for each thread: ours, and those of the programs that it has started.
+        self._waits: dict[int, float] = {}
+        with suppress(OSError):
+            for process in ("thread-self", *running_children()):
+                file = os.open(f"/proc/{process}/schedstat", os.O_RDONLY)
+                weakref.finalize(self, os.close, file)
+                self._waits[file] = 0.0
 
     @property
     def device(self) -> str:  # type: ignore[override]
@@ -39,7 +45,7 @@ class WatchedTracker(Tracker):
 
     def _call(self, method: Callable[[], Any]) -> Any:
         entered = time.perf_counter()
-        waited_before = self._run_queue.seconds()
+        waited_before = self._waited_so_far()
         try:
             with self._reads.watching():
                 began = time.perf_counter()
@@ -47,29 +53,12 @@ class WatchedTracker(Tracker):
                 ended = time.perf_counter()
         except DataError as error:  # the data passed our checks, so no tracker may plead this
             raise TrackbenchError(str(error)) from error
-        self.waited += min(self._run_queue.seconds() - waited_before, ended - began)
+        self.waited += min(self._waited_so_far() - waited_before, ended - began)
         self._watching_seconds += time.perf_counter() - entered - (ended - began)
         return answer
 
-
-class _RunQueue:
-    """Linux counts each thread's wait for a core. Elsewhere there seems to be none."""
-
-    def __init__(self) -> None:
-        self._waits: dict[int, float] = {}
-        with suppress(OSError):
-            self._open("thread-self")
-            for child in running_children():
-                self._open(str(child))
-
-    def seconds(self) -> float:
-        """For this thread and the programs that the tracker has started, so far."""
+    def _waited_so_far(self) -> float:
         for file in self._waits:
             with suppress(OSError):  # the program has ended
                 self._waits[file] = int(os.pread(file, 100, 0).split()[1]) / 1e9
         return sum(self._waits.values())
-
-    def _open(self, process: str) -> None:
-        file = os.open(f"/proc/{process}/schedstat", os.O_RDONLY)
-        weakref.finalize(self, os.close, file)
-        self._waits[file] = 0.0

@@ -13,16 +13,14 @@ from trackbench.io.live import Camera, Stream
 from trackbench.io.names import IMAGE_SUFFIXES
 from trackbench.io.sources import Pictures, Recording, Source
 from trackbench.io.video import VideoFile
-from trackbench.tracker import Box, as_box
+from trackbench.tracker import Box, Frame, as_box, checked_box
 
 
-def first_boxes(boxes: Iterable[Any]) -> list[Box]:
-    """From four numbers each, or from text such as `1,2,3,4`."""
+def first_boxes(boxes: Iterable[Any], frame: Frame | None = None) -> list[Box]:
+    """From four numbers each, or from text such as `1,2,3,4`. They must fit any `frame` given."""
+    values = (re.split(r"[,;\s]+", b.strip(" ()[]")) if isinstance(b, str) else b for b in boxes)
     try:
-        return [
-            as_box(re.split(r"[,;\s]+", box.strip(" ()[]")) if isinstance(box, str) else box)
-            for box in boxes
-        ]
+        return [as_box(box) if frame is None else checked_box(box, frame) for box in values]
     except DataError as error:
         raise UsageError(str(error)) from None
 

@@ -27,6 +27,31 @@ _COLOURS = ("#00E0A0", "#40A0FF", "#FFE040", "#F080F0", "#FFFFFF")
 _LOST_COLOUR = "#FF7020"
 
 
+class Position(NamedTuple):
+    """Frames and targets count from 1. While a target is lost, its box is the last one known."""
+
+    frame: int
+    x: float
+    y: float
+    w: float
+    h: float
+    confidence: float
+    lost: bool
+    time: float
+    target: int
+
+    @classmethod
+    def of(cls, row: Row, shot: Shot, target: int) -> "Position":
+        box, is_lost = (row.x, row.y, row.w, row.h), row.state == State.LOST
+        return cls(shot.number, *box, row.confidence, is_lost, shot.seconds, target)
+
+    def as_csv(self, columns: int) -> str:
+        box = [f"{value:.2f}" for value in (self.x, self.y, self.w, self.h)]
+        confidence = "" if np.isnan(self.confidence) else f"{self.confidence:.4g}"
+        cells = [self.frame, *box, confidence, int(self.lost), f"{self.time:.4f}", self.target]
+        return ",".join(map(str, cells[:columns]))
+
+
 class Outputs(NamedTuple):
     table: Path | None = None
     video: Path | None = None

@@ -4,53 +4,35 @@ from array import array
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from trackbench.arguments import Count, Limit, Positive, Seed, check_fields, checked
-from trackbench.errors import DataError, TrackbenchError, UsageError
+from trackbench.errors import TrackbenchError, UsageError
 from trackbench.io.drawing import painted, video_writer
 from trackbench.io.sources import Shot, Source, StartPoint
 from trackbench.loading.adapter import Adapter
 from trackbench.loading.portable.apis import Data
-from trackbench.loading.portable.builders import is_builder, name_of
+from trackbench.loading.portable.builders import is_builder
 from trackbench.loading.portable.host import Host
 from trackbench.loading.portable.tracebacks import failure_text
 from trackbench.loading.specs import Device
 from trackbench.messages import counted, note
-from trackbench.protocols.loop import Row, track_frames
+from trackbench.protocols.loop import Row
 from trackbench.regions import Floats
-from trackbench.running.workers.guarded import guarded_tracker
-from trackbench.running.workers.supervisor import Guards
-from trackbench.scoring.frames import State
+from trackbench.running.sending import Entrant
+from trackbench.running.workers.job import TrackerSetup
+from trackbench.running.workers.server import frame_by_frame
+from trackbench.running.workers.supervisor import Worker
 from trackbench.tasks.tracking.inputs import first_boxes, open_source
-from trackbench.tasks.tracking.outputs import Outputs, marks, write_masks
-from trackbench.tracker import Box, Frame, Tracker, checked_box
+from trackbench.tasks.tracking.outputs import Outputs, Position, marks, write_masks
+from trackbench.tracker import Box, Frame, Tracker
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class Position(NamedTuple):
-    """Frames and targets count from 1. While a target is lost, its box is the last one known."""
-
-    frame: int
-    x: float
-    y: float
-    w: float
-    h: float
-    confidence: float
-    lost: bool
-    time: float
-    target: int
-
-    @classmethod
-    def of(cls, row: Row, shot: Shot, target: int) -> "Position":
-        box, is_lost = (row.x, row.y, row.w, row.h), row.state == State.LOST
-        return cls(shot.number, *box, row.confidence, is_lost, shot.seconds, target)
 
 
 @dataclass(frozen=True)
@@ -63,7 +45,7 @@ class TrackSettings:
     seed: Seed = 0
     device: Device = "auto"
     threads: Count = 1
-    timeout: Limit = Guards.timeout
+    timeout: Limit = TrackerSetup.timeout
     memory_limit: Limit | None = None
 
     def __post_init__(self) -> None:
@@ -109,9 +91,12 @@ def track(
 
 
 def positions(
-    source: Source, boxes: list[Box] | Callable[[Frame], list[Box]], settings: TrackSettings
+    source: Source, boxes: list[Box], settings: TrackSettings
 ) -> Generator[list[Position], None, None]:
-    """A list for each frame, with a position for each target. Only a few frames are held."""
+    """A list for each frame, with a position for each target. Only a few frames are held.
+
+    With no `boxes`, the user drags them in the browser.
+    """
     for remark in source.remarks():
         note(remark)
     times, first, last = array("d"), 0, 0
@@ -119,18 +104,20 @@ def positions(
     with ExitStack() as stack:
         reading = source.shots(settings.start, every_frame=settings.every_frame)
         shots = _at_least_one(stack.enter_context(closing(reading)), source)
-        if callable(boxes):
+        if not boxes:
+            from trackbench.tasks.label import pick_boxes  # its server is slow to import
+
             shot = next(shots)
-            boxes, shots = boxes(shot.frame), chain([shot], shots)
+            boxes, shots = pick_boxes(shot.frame), chain([shot], shots)
         # Before a live source is opened, so that the first box meets a fresh frame.
-        trackers = _trackers(settings, len(boxes), stack)
+        followers = _followers(settings, boxes, stack)
         try:
             for shot in shots:
                 if not times:
-                    targets = [_Target(*pair, shot) for pair in zip(trackers, boxes, strict=True)]
+                    first_boxes(boxes, shot.frame)
                     append = video and stack.enter_context(video_writer(video, source.rate))
                     first = shot.number
-                rows, last = [target.follow(shot) for target in targets], shot.number
+                rows, last = _rows(followers, shot), shot.number
                 times.append(sum(row.seconds for row in rows))
                 yield [Position.of(row, shot, target) for target, row in enumerate(rows, 1)]
                 if masks:
@@ -154,42 +141,35 @@ def _speed(times: Floats) -> str:
     return f"{pace}. Latency: {most:.1f} ms or less in 95% of frames, and {worst:.1f} ms at worst."
 
 
-class _Target:
-    """Feeds the tracking loop one frame at a time."""
-
-    def __init__(self, tracker: Tracker, box: Box, first: Shot) -> None:
-        try:
-            checked_box(box, first.frame)
-        except DataError as error:
-            raise UsageError(str(error)) from None
-        self._frame = first.frame
-        # A tracker may draw on its frame.
-        self._rows: Iterator[Row] = track_frames(
-            tracker, (self._frame.copy() for _ in count()), box
-        )
-
-    def follow(self, shot: Shot) -> Row:
-        self._frame = shot.frame
-        try:
-            return next(self._rows)
-        except (Exception, SystemExit) as error:
-            cause = failure_text(error)
-            raise TrackbenchError(f"The tracker failed at frame {shot.number}:\n{cause}") from error
-
-
-def _trackers(settings: TrackSettings, number: int, stack: ExitStack) -> list[Tracker]:
+def _followers(
+    settings: TrackSettings, boxes: list[Box], stack: ExitStack
+) -> list[Callable[[Frame], Row]]:
+    """For each target, a function from each frame to its row."""
     given = settings.tracker
-    if isinstance(given, str) or is_builder(given):
-        guards = Guards(settings.timeout, settings.memory_limit)
-        how = settings.seed, settings.device, settings.threads, guards
-        guarded = (guarded_tracker(given, *how) for _ in range(number))
-        trackers = list(map(stack.enter_context, guarded))
-        name = given if isinstance(given, str) else name_of(given)
-        note(f"{name} runs on {trackers[0].circumstances}.")
-        return [*trackers]
-    if number > 1:
-        raise UsageError("A tracker object follows one box. For several, pass its spec or class.")
-    return [given if isinstance(given, Tracker) else Adapter(Host(lambda: given, Data()))]
+    if not (isinstance(given, str) or is_builder(given)):
+        if len(boxes) > 1:
+            raise UsageError("A tracker object follows one box. For several, pass a spec or class.")
+        tracker = given if isinstance(given, Tracker) else Adapter(Host(lambda: given, Data()))
+        return [frame_by_frame(tracker, boxes[0])]
+    entrant = Entrant.of(given)
+    how = settings.seed, settings.device, settings.threads, settings.timeout, settings.memory_limit
+    setup = TrackerSetup(entrant.spec, entrant, *how)
+    workers = [stack.enter_context(closing(Worker())) for _ in boxes]
+    for worker, box in zip(workers, boxes, strict=True):
+        description = worker.host(setup, box)
+    made, convention = description.provenance, description.convention
+    redirected = ", to which trackbench has redirected its calls for CUDA"
+    remarks = (redirected if made.cuda_on_cpu else "") + (convention and f", with {convention}")
+    note(f"{setup.name} runs on {made.device}{remarks}.")
+    return [worker.follow for worker in workers]
+
+
+def _rows(followers: list[Callable[[Frame], Row]], shot: Shot) -> list[Row]:
+    try:
+        return [follow(shot.frame) for follow in followers]
+    except (Exception, SystemExit) as error:
+        cause = failure_text(error)
+        raise TrackbenchError(f"The tracker failed at frame {shot.number}:\n{cause}") from error
 
 
 def _at_least_one(shots: Iterator[Shot], source: Source) -> Iterator[Shot]:
