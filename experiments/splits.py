@@ -99,10 +99,8 @@ def group_score(
             (located(dataset, data),), (name,), tuple(sequences.split()), "ope", data, results
         )
         evaluation = find_one_evaluation(query)
-        reader, repeats = evaluation.reader, range(evaluation.trackers[0].repeats)
         for sequence in map(evaluation.dataset.load, evaluation.sequences):
-            runs = [run for repeat in repeats for run in reader.runs(name, sequence, repeat)]
-            values.append([measure(reader.scored(run, sequence)) for run in runs])
+            values.append([measure(run) for _, _, run in evaluation.runs_on(sequence)])
             video = f"{dataset}/{sequence.video or sequence.name}"
             videos.append(SAME_VIDEO.get(video, video))
     return Score.mean_of(np.array(values), videos=np.unique(videos, return_inverse=True)[1])

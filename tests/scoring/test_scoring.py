@@ -9,7 +9,8 @@ from hypothesis.extra.numpy import arrays
 from trackbench import Rules, Sequence
 from trackbench.exchange.conversion import repaired
 from trackbench.protocols import PROTOCOLS
-from trackbench.regions import corners_of, overlap, padded, polygon_overlap
+from trackbench.regions import corners_of, overlap, padded
+from trackbench.regions.polygons import polygon_overlap
 from trackbench.scoring.frames import ScoredRun, State, frame_errors
 from trackbench.scoring.longterm import confidence_thresholds
 

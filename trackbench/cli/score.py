@@ -36,6 +36,6 @@ def score(
 def compare(a: str, b: str, measure: str | None, form: str, **selection: Any) -> None:
     """Say whether tracker A is better than B, worse, or too close to tell, on each dataset."""
     from trackbench.cli.printing import print_comparisons
-    from trackbench.evaluation.finding import compare_on_each
+    from trackbench.evaluation.finding import find_comparisons
 
-    print_comparisons(compare_on_each(options.query(trackers=(a, b), **selection), measure), form)
+    print_comparisons(find_comparisons(options.query(trackers=(a, b), **selection), measure), form)

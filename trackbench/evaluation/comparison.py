@@ -33,17 +33,24 @@ class Comparison:
     difference: Difference
     by_sequence: dict[str, tuple[float, float]]
     """Both scores, on the sequences that differ most first."""
-    notes: tuple[str, ...] = ()
-    more_videos: float = math.nan
+    wins: int
+    """The sequences on which `a` is better."""
+    losses: int
+    draws: int
+    unscored: int
+    """The sequences on which either tracker has no score."""
+    notes: tuple[str, ...]
+    more_videos: float
     """After a tie, about how many more videos would settle a difference of this size."""
 
     @classmethod
     def of(cls, evaluation: Evaluation, a: str, b: str, measure: Measure) -> "Comparison":
         """Of two of an evaluation's trackers, by their stored names."""
-        first, second = (evaluation.score(evaluation.tracker(name), measure) for name in (a, b))
+        both = first, second = [evaluation.score(evaluation.tracker(n), measure) for n in (a, b)]
         scores = np.column_stack([first.by_sequence(), second.by_sequence()])
-        order = np.argsort(-np.abs(scores[:, 0] - scores[:, 1]), kind="stable")
-        difference = paired_difference(first, second)
+        gains = (scores[:, 0] - scores[:, 1]) * (1 if measure.higher_is_better else -1)
+        order = np.argsort(-np.abs(gains), kind="stable")
+        difference = paired_difference(*both)
         return cls(
             evaluation.title,
             measure,
@@ -53,36 +60,20 @@ class Comparison:
             second.value(),
             difference,
             {evaluation.sequences[i]: (float(scores[i, 0]), float(scores[i, 1])) for i in order},
-            tuple(evaluation.notes),
-            math.nan if difference.is_significant() else videos_to_settle(first, second),
+            wins=int((gains > _EQUAL_WITHIN).sum()),
+            losses=int((gains < -_EQUAL_WITHIN).sum()),
+            draws=int((np.abs(gains) <= _EQUAL_WITHIN).sum()),
+            unscored=int(np.isnan(gains).sum()),
+            notes=tuple(evaluation.notes),
+            more_videos=math.nan if difference.is_significant() else videos_to_settle(*both),
         )
-
-    @property
-    def wins(self) -> int:
-        """The sequences on which `a` is better."""
-        return sum(self._gain(a - b) > _EQUAL_WITHIN for a, b in self.by_sequence.values())
-
-    @property
-    def losses(self) -> int:
-        """The sequences on which `b` is better."""
-        return sum(self._gain(a - b) < -_EQUAL_WITHIN for a, b in self.by_sequence.values())
-
-    @property
-    def unscored(self) -> int:
-        """The sequences on which either tracker has no score."""
-        return sum(math.isnan(a - b) for a, b in self.by_sequence.values())
-
-    @property
-    def draws(self) -> int:
-        """The sequences on which both have the same score."""
-        return len(self.by_sequence) - self.wins - self.losses - self.unscored
 
     @property
     def verdict(self) -> str:
         """Whether `a` is `BETTER` or `WORSE` than `b`, or `CANNOT_TELL`."""
         if not self.difference.is_significant():
             return CANNOT_TELL
-        return BETTER if self._gain(self.difference.value) > 0 else WORSE
+        return BETTER if (self.difference.value > 0) == self.measure.higher_is_better else WORSE
 
     @property
     def sentence(self) -> str:
@@ -104,9 +95,6 @@ class Comparison:
             tie = f"Can't tell {self.a} from {self.b} on {self.title}: {evidence}."
             return f"{tie} {_outlook(self.more_videos)}" if math.isfinite(self.more_videos) else tie
         return f"{self.a} is {self.verdict} than {self.b} on {self.title}: {evidence}."
-
-    def _gain(self, difference: float) -> float:
-        return difference if self.measure.higher_is_better else -difference
 
 
 def _outlook(videos: float) -> str:

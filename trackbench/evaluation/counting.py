@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -30,38 +31,27 @@ class RunReader:
         self._rules = results.dataset.rules
         self._thresholds: dict[str, Floats] = {}
 
-    def runs(self, tracker: str, sequence: Sequence, repeat: int = 0) -> Iterator[Run]:
-        """One for each of the protocol's starts."""
-        for variant in range(len(self._protocol.starts(sequence, self._rules))):
-            key = RunKey(sequence.name, self._protocol.name, variant, repeat)
-            run = self._results.read(tracker, key)
-            # The user may have renamed the tracker's folder.
-            yield replace(run, record=replace(run.record, tracker=tracker))
-
-    def scored(self, run: Run, sequence: Sequence) -> ScoredRun:
-        """The run beside its ground truth, under the dataset's rules."""
-        record = run.record
-        start = self._protocol.starts(sequence, self._rules)[record.key.variant]
+    def read(
+        self, tracker: str, sequence: Sequence, variant: int = 0, repeat: int = 0
+    ) -> tuple[Run, ScoredRun]:
+        """One run as it is stored, and beside its ground truth under the dataset's rules."""
+        key = RunKey(sequence.name, self._protocol.name, variant, repeat)
+        record = (run := self._results.read(tracker, key)).record
+        start = self._protocol.starts(sequence, self._rules)[variant]
         start = start._replace(frame=record.start)  # an imported run's may not be ours
         room = len(start.indices(len(sequence)))
         if len(run.boxes) > room or (len(run.boxes) < room and not record.failure):
             raise TrackbenchError(
-                f"{record.tracker} has {len(run.boxes)} rows for {record.key}, whose ground truth "
-                f"now has {room}. Run it again with --overwrite."
+                f"{tracker} has {len(run.boxes)} rows for {key}, whose ground truth now has "
+                f"{room}. Run it again with --overwrite."
             )
-        errors = frame_errors(
-            run.boxes,
+        span, size = start.span, sequence.frame_size or record.frame_size
+        errors = frame_errors(run.boxes, sequence, self._rules, span, size, run.polygons)
+        boxes = padded(run.boxes, room)
+        masks = MaskErrors(sequence, span, boxes, size, run.masks, run.polygons)
+        return run, ScoredRun(
             sequence,
-            self._rules,
-            span=start.span,
-            size=record.frame_size,
-            polygons=run.polygons,
-        )
-        boxes, size = padded(run.boxes, room), sequence.frame_size or record.frame_size
-        masks = MaskErrors(sequence, start.span, boxes, size, run.masks, run.polygons)
-        return ScoredRun(
-            sequence,
-            start.span,
+            span,
             boxes,
             errors,
             run.states,
@@ -69,7 +59,7 @@ class RunReader:
             padded(run.confidences, room),
             among=np.ones(room, bool),
             seconds=record.seconds or 0.0,
-            thresholds=partial(self._thresholds_of, record.tracker),
+            thresholds=partial(self._thresholds_of, tracker),
             peak_memory=record.peak_memory or 0,
             mask_errors=masks if scores_masks(sequence, run.masks) else None,
         )
@@ -88,20 +78,21 @@ class RunReader:
         return self._thresholds[tracker]
 
 
-def by_attribute(run: ScoredRun) -> Iterator[tuple[str | None, ScoredRun]]:
-    """The whole run, under None, and its part under each attribute that is marked by frame."""
-    yield None, run
+def counts_of(
+    run: ScoredRun, measures: Iterable[Measure]
+) -> Iterator[tuple[str | None, Measure, Floats]]:
+    """For the whole run, under None, and for its part under each attribute marked by frame.
+
+    Measures that share their counts give them once. Without truth, some count nothing.
+    """
+    wanted = {m.count: m for m in measures if run.sequence.can_be_scored or not m.needs_truth}
+    parts: dict[str | None, ScoredRun] = {None: run}
     for attribute, frames in run.sequence.frame_attributes.items():
         if frames[run.span].any():
-            yield attribute, replace(run, among=frames[run.span])
-
-
-def counts_of(run: ScoredRun, measures: Iterable[Measure]) -> Iterator[tuple[Measure, Floats]]:
-    """Once for the measures that share their counts. Without truth, some count nothing."""
-    wanted = (each for each in measures if run.sequence.can_be_scored or not each.needs_truth)
-    for measure in {measure.count: measure for measure in wanted}.values():
+            parts[attribute] = replace(run, among=frames[run.span])
+    for (group, part), measure in product(parts.items(), wanted.values()):
         try:
-            yield measure, np.asarray(measure.count(run), dtype=float).ravel()
+            yield group, measure, np.asarray(measure.count(part), dtype=float).ravel()
         except Exception as error:
             raise TrackbenchError(
                 f"The measure {measure.name} failed on {run.sequence.name}: {error!r}"

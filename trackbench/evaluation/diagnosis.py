@@ -9,7 +9,7 @@ import numpy as np
 
 from trackbench.datasets import Sequence
 from trackbench.errors import UsageError
-from trackbench.evaluation.evaluation import Evaluation, TrackerScores
+from trackbench.evaluation.evaluation import Evaluation
 from trackbench.regions import Floats, Size
 from trackbench.results.run import RunKey
 from trackbench.scoring.causes import CREDITS, Blame, Cause, blame, blame_masks
@@ -27,7 +27,7 @@ _EARNED, _PERFECT, _FRAMES = range(len(Cause), len(Cause) + 3)
 class BlamedRun(NamedTuple):
     """A stored run, and where its score went."""
 
-    tracker: TrackerScores
+    tracker: str
     key: RunKey
     run: ScoredRun
     blame: Blame
@@ -77,7 +77,7 @@ def blamed_runs(evaluation: Evaluation, measure: Measure) -> Iterator[BlamedRun]
             else:
                 best = upright(sequence.frame_size or run.record.frame_size)[scored.span]
                 blamed = blame(scored, CREDITS[measure.name], best)
-            yield BlamedRun(tracker, run.record.key, scored, blamed)
+            yield BlamedRun(tracker.name, run.record.key, scored, blamed)
 
 
 def _upright_overlaps(sequence: Sequence, size: Size | None) -> Floats:
@@ -101,30 +101,26 @@ class Diagnosis:
         self._row = {name: index for index, name in enumerate(evaluation.sequences)}
         found: dict[str, list[Event]] = {name: [] for name in self._counts}
         for blamed in blamed_runs(evaluation, self.measure):
-            each, name, key = blamed.blame, blamed.tracker.name, blamed.key
-            if blamed.run.sequence.can_be_scored:
-                sums = (
-                    *each.lost.sum(axis=0),
-                    each.earned.sum(),
-                    each.perfect.sum(),
-                    each.counted.sum(),
-                )
+            name, key, run, (earned, perfect, lost, _, counted) = blamed
+            if run.sequence.can_be_scored:
+                sums = *lost.sum(axis=0), earned.sum(), perfect.sum(), counted.sum()
                 self._counts[name][self._row[key.sequence], key.repeat] += sums
                 found[name] += _events_of(blamed, events)
         self.trackers = sorted(found, key=lambda name: -self.score(name).value())
-        self.events = {name: self._costliest(found[name], events) for name in self.trackers}
+        self.events = {name: self._costliest(name, found[name], events) for name in self.trackers}
 
     def score(self, tracker: str) -> Score:
         """What the tracker earned."""
-        return self._mean(tracker, _EARNED)
+        return self.part(tracker, _EARNED)
 
     def perfect(self, tracker: str) -> Score:
         """The most that the benchmark's rules let any tracker score."""
-        return self._mean(tracker, _PERFECT)
+        return self.part(tracker, _PERFECT)
 
-    def part(self, tracker: str, cause: Cause) -> Score:
-        """What the tracker lost to one cause."""
-        return self._mean(tracker, cause)
+    def part(self, tracker: str, column: int) -> Score:
+        """What the tracker lost to a `Cause`, or another column of its counts."""
+        counts = self._counts[tracker][..., [column, _FRAMES]]
+        return self.evaluation.averaged(replace(self.measure, score=first_over_last), counts)
 
     @cached_property
     def causes(self) -> list[Cause]:
@@ -139,16 +135,10 @@ class Diagnosis:
         """How much less `a` loses than `b` to each cause. These add up to its lead."""
         return {c: paired_difference(self.part(b, c), self.part(a, c)) for c in self.causes}
 
-    def _mean(self, tracker: str, column: int) -> Score:
-        counts = self._counts[tracker][..., [column, _FRAMES]]
-        return self.evaluation.averaged(self.measure, counts, first_over_last)
-
-    def _costliest(self, events: list[Event], most: int) -> list[Event]:
+    def _costliest(self, tracker: str, events: list[Event], most: int) -> list[Event]:
         """The costs come as sums over frames, and are weighed here as the score weighs those."""
-        if not events:
-            return []
-        weights = self.score(events[0].tracker).counts[..., -1]
-        per_frame = divided(weights, self._counts[events[0].tracker][..., _FRAMES]) / weights.sum()
+        weights = self.score(tracker).counts[..., -1]
+        per_frame = divided(divided(weights, self._counts[tracker][..., _FRAMES]), weights.sum())
         weighed = [
             replace(e, cost=e.cost * float(per_frame[self._row[e.key.sequence], e.key.repeat]))
             for e in events
@@ -168,6 +158,4 @@ def _events_of(blamed: BlamedRun, most: int) -> Iterator[Event]:
         before = np.flatnonzero(blamed.run.visible[: frames[0]])[-1:]
         telling = dict.fromkeys(numbers[i] for i in (*before, frames[0], frames[len(frames) // 2]))
         first, last = numbers[frames[0]], numbers[frames[-1]]
-        yield Event(
-            blamed.tracker.name, blamed.key, cause, first, last, (*telling,), float(costs[index])
-        )
+        yield Event(blamed.tracker, blamed.key, cause, first, last, (*telling,), costs.item(index))

@@ -1,27 +1,29 @@
 """The scores of several trackers on one dataset under one protocol."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
+from itertools import compress, product
 from typing import Any
 
 import numpy as np
 
 from trackbench.datasets import Dataset, Rules, Sequence
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.evaluation.counting import RunReader, by_attribute, counts_of
+from trackbench.evaluation.counting import RunReader, counts_of
 from trackbench.messages import counted, listed
 from trackbench.protocols import Protocol
-from trackbench.regions import Flags, Floats, Indices
+from trackbench.regions import Flags, Floats
 from trackbench.results.inputs import is_from_other_truth
 from trackbench.results.run import Failure, Provenance, Run, RunKey
 from trackbench.results.selection import Stored, select
 from trackbench.results.store import DatasetResults
 from trackbench.scoring.frames import WHOLE, ScoredRun, scored_frames
-from trackbench.scoring.measure import Count, Measure, OfCounts, first_over_last
+from trackbench.scoring.longterm import LONG_TERM
+from trackbench.scoring.measure import Count, Measure, first_over_last
 from trackbench.scoring.measures import installed_measures
+from trackbench.scoring.segmentation import DAVIS
 from trackbench.scoring.speed import WITHOUT_TRUTH
 from trackbench.scoring.statistics import FEWEST_SEQUENCES, Score, tied_pairs
 
@@ -61,7 +63,7 @@ class Evaluation:
         results: DatasetResults,
         protocol: Protocol,
         stored: dict[str, Stored],
-        sequences: Iterable[str] = (),
+        sequences: list[str],
     ) -> None:
         self.results = results
         self.dataset: Dataset = results.dataset
@@ -97,8 +99,14 @@ class Evaluation:
         ]
         for index, name in enumerate(self.sequences):
             self._add(index, self.dataset.load(name))
-        unmet = [] if self._marks_absence else [*sheet.need_absences]
-        unmet += [] if self.has_masks else sheet.need_masks
+        self._all_videos = np.unique(self._videos, return_inverse=True)[1]
+        self.videos = np.where(np.isin(self.sequences, self.unlabelled), -1, self._all_videos)
+        """A number for each sequence, the same for the targets of one video. -1 if unlabelled."""
+        self.has_truth = len(self.unlabelled) < len(self.sequences)
+        self.has_intervals = len(set(self.videos.tolist()) - {-1}) >= FEWEST_SEQUENCES
+
+        lacking = [*(() if self._marks_absence else LONG_TERM), *(() if self.has_masks else DAVIS)]
+        unmet = {measure.name for measure in lacking} - set(self.dataset.rules.measures)
         self.all_measures = {k: each for k, each in self.all_measures.items() if k not in unmet}
 
         leading = [name for name in dict.fromkeys(sheet.leading) if name not in unmet]
@@ -126,23 +134,9 @@ class Evaluation:
         return f"{self.dataset.describe(len(self.sequences))}, {self.protocol.name.upper()}"
 
     @property
-    def has_truth(self) -> bool:
-        """Whether any sequence has more than a first box."""
-        return len(self.unlabelled) < len(self.sequences)
-
-    @cached_property
-    def videos(self) -> Indices:
-        """A number for each sequence, the same for the targets of one video. -1 if unlabelled."""
-        return np.where(np.isin(self.sequences, self.unlabelled), -1, self._all_videos)
-
-    @cached_property
-    def _all_videos(self) -> Indices:
-        return np.unique(self._videos, return_inverse=True)[1]
-
-    @cached_property
-    def has_intervals(self) -> bool:
-        """Whether enough videos have truth."""
-        return len(set(self.videos.tolist()) - {-1}) >= FEWEST_SEQUENCES
+    def names(self) -> list[str]:
+        """Of the ranked trackers, best first."""
+        return [tracker.name for tracker in self.trackers]
 
     @cached_property
     def attributes(self) -> dict[str, Flags]:
@@ -170,48 +164,33 @@ class Evaluation:
     def score(
         self, tracker: TrackerScores, measure: Measure, attribute: str | None = None
     ) -> Score:
-        """Over all the sequences, or those with an attribute."""
-        return self._of_counts(measure.score, tracker, measure, attribute)
+        """Over all the sequences, or those with an attribute.
 
-    def curve(
-        self, tracker: TrackerScores, measure: Measure, attribute: str | None = None
-    ) -> tuple[Floats, Score]:
-        """The x values of the measure's curve, and the y values with their band."""
-        assert measure.curve
-        x = measure.curve.x
-        if callable(x):
-            x = self._of_counts(x, tracker, measure, attribute).curve()
-        return x, self._of_counts(measure.curve.y, tracker, measure, attribute)
-
-    def _of_counts(
-        self, function: OfCounts, tracker: TrackerScores, measure: Measure, attribute: str | None
-    ) -> Score:
-        """An attribute that is marked frame by frame pools its frames, as VOT does."""
+        An attribute that is marked frame by frame pools its frames, as VOT does.
+        """
         by_frame = attribute is not None and attribute in tracker.counts
         counts = tracker.counts[attribute if by_frame else None].get(measure.count)
-        members = slice(None) if attribute is None else self.attributes[attribute]
+        members = WHOLE if attribute is None else self.attributes[attribute]
         if counts is None:  # no sequence has the truth that it needs
-            counts, function = np.zeros((len(self.sequences), tracker.repeats, 2)), first_over_last
-            measure = replace(measure, weigh=None)
+            counts = np.zeros((len(self.sequences), tracker.repeats, 2))
+            measure = replace(measure, score=first_over_last, weigh=None)
         measure = replace(measure, pooled=True) if by_frame else measure
-        return self.averaged(measure, counts, function, members)
+        return self.averaged(measure, counts, members)
 
-    def averaged(
-        self, measure: Measure, counts: Floats, function: OfCounts, members: Flags | slice = WHOLE
-    ) -> Score:
-        """A function of sequences x repeats x counts, weighing the sequences as `measure` does."""
+    def averaged(self, measure: Measure, counts: Floats, members: Flags | slice = WHOLE) -> Score:
+        """The measure's score from sequences x repeats x counts."""
         videos = (self.videos if measure.needs_truth else self._all_videos)[members]
         counts = counts[members]
         if measure.weigh:
-            return Score(measure.weigh(counts), function, videos)
+            return Score(measure.weigh(counts), measure.score, videos)
         if measure.pooled or self.dataset.rules.pool_frames:
-            return Score(counts, function, videos)
+            return Score(counts, measure.score, videos)
         weights = np.asarray(counts.any(axis=-1), float)
         if measure.by_video:
             targets = np.zeros((len(self.sequences), weights.shape[1]))
             np.add.at(targets, videos, weights)
             weights /= np.maximum(targets[videos], 1)
-        return Score.mean_of(function(counts), weights, videos)
+        return Score.mean_of(measure.score(counts), weights, videos)
 
     def ranked(self, measure: Measure, attribute: str | None = None) -> list[TrackerScores]:
         """Best first. Those without a score come last."""
@@ -227,7 +206,7 @@ class Evaluation:
 
     def ties_in(self, measure: Measure) -> dict[str, list[str]]:
         """For each tracker, those that cannot be told from it, allowing for all the pairs."""
-        names = [tracker.name for tracker in self.trackers]
+        names = self.names
         tied = tied_pairs([self.score(tracker, measure) for tracker in self.trackers])
         return {name: list(compress(names, row)) for name, row in zip(names, tied, strict=True)}
 
@@ -236,10 +215,10 @@ class Evaluation:
 
     def runs_on(self, sequence: Sequence) -> Iterator[tuple[TrackerScores, Run, ScoredRun]]:
         """Each ranked run on the sequence, as it is stored and beside its ground truth."""
+        starts = self.protocol.starts(sequence, self.dataset.rules)
         for tracker in self.trackers:
-            for repeat in range(tracker.repeats):
-                for run in self.reader.runs(tracker.name, sequence, repeat):
-                    yield tracker, run, self.reader.scored(run, sequence)
+            for repeat, variant in product(range(tracker.repeats), range(len(starts))):
+                yield tracker, *self.reader.read(tracker.name, sequence, variant, repeat)
 
     def _add(self, index: int, sequence: Sequence) -> None:
         scored_count = int(scored_frames(sequence, self.dataset.rules).sum())
@@ -255,16 +234,15 @@ class Evaluation:
             _flag(tracker, run, scored, self.dataset.rules)
 
     def _count(self, tracker: TrackerScores, place: tuple[int, int], run: ScoredRun) -> None:
-        for group, part in by_attribute(run):
+        for group, measure, counts in counts_of(run, self.all_measures.values()):
             table = tracker.counts.setdefault(group, {})
-            for measure, counts in counts_of(part, self.all_measures.values()):
-                shape = len(self.sequences), tracker.repeats, len(counts)
-                if measure.count not in table:
-                    table[measure.count] = np.zeros(shape)
-                if table[measure.count].shape != shape:
-                    raise TrackbenchError(f"The measure {measure.name} must count alike each time.")
-                if counts.any():  # memory that is never written costs nothing
-                    table[measure.count][place] += counts
+            shape = len(self.sequences), tracker.repeats, len(counts)
+            if measure.count not in table:
+                table[measure.count] = np.zeros(shape)
+            if table[measure.count].shape != shape:
+                raise TrackbenchError(f"The measure {measure.name} must count alike each time.")
+            if counts.any():  # memory that is never written costs nothing
+                table[measure.count][place] += counts
 
     def _notes(self) -> list[str]:
         notes = []

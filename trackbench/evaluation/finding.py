@@ -57,10 +57,9 @@ def find_evaluations(query: Query) -> list[Evaluation]:
         trackers = match_trackers(query.trackers, names) if query.trackers else names
         sequences = [spelling for spelling in query.sequences if place.dataset.match(spelling)]
         if trackers and (sequences or not query.sequences):
+            runs = stored_runs(place, trackers)
             try:
-                evaluations += evaluate(
-                    place, stored_runs(place, trackers), sequences, query.protocol
-                )
+                evaluations += evaluate(place, runs, sequences, query.protocol)
             except NothingToScoreError as error:
                 obstacles.append(str(error))
     if not evaluations:
@@ -72,47 +71,29 @@ def find_evaluations(query: Query) -> list[Evaluation]:
 
 def find_one_evaluation(query: Query) -> Evaluation:
     """The single dataset that matches. OPE is preferred to the other protocols."""
-    return _only(_one_pass_if_any(find_evaluations(query)))
+    return _only(find_evaluations(query))
 
 
-def compare_on_each(query: Query, measure: str | None) -> list[Comparison]:
-    """The query's first tracker against its second, on each dataset that has both."""
-    return [_compared(each, query, measure) for each in _with_both(query)]
-
-
-def compare_on_one(query: Query, measure: str | None) -> Comparison:
-    """The same, where one dataset must match."""
-    found = _one_pass_if_any(_with_both(query))
-    return _compared(_only(found), query, measure)
-
-
-def _with_both(query: Query) -> list[Evaluation]:
-    if len({str(spelling).casefold() for spelling in query.trackers}) < 2:
+def find_comparisons(query: Query, measure: str | None, *, one: bool = False) -> list[Comparison]:
+    """The query's first tracker against its second, on each dataset that has both, or on `one`."""
+    if len({spelling.casefold() for spelling in query.trackers}) < 2:
         raise UsageError("Name two different trackers.")
-    by_dataset: dict[str, list[Evaluation]] = {}
-    for each in find_evaluations(query):
-        if len(each.trackers) >= 2:
-            by_dataset.setdefault(each.dataset.spec, []).append(each)
-    if not by_dataset:
+    if not (found := [each for each in find_evaluations(query) if len(each.trackers) >= 2]):
         raise TrackbenchError(f"{' and '.join(query.trackers)} have no sequence in common.")
-    return [each for found in by_dataset.values() for each in _one_pass_if_any(found)]
-
-
-def _compared(evaluation: Evaluation, query: Query, measure: str | None) -> Comparison:
-    names = [tracker.name for tracker in evaluation.trackers]
-    a, b = (resolve_tracker(spelling, names) for spelling in query.trackers)
-    return Comparison.of(evaluation, a, b, evaluation.measure(measure))
-
-
-def _one_pass_if_any(found: list[Evaluation]) -> list[Evaluation]:
-    return [each for each in found if each.protocol == DEFAULT] or found
+    has_ope = {each.dataset.spec for each in found if each.protocol == DEFAULT}
+    found = [each for each in found if each.protocol == DEFAULT or each.dataset.spec not in has_ope]
+    comparisons = []
+    for each in [_only(found)] if one else found:
+        a, b = (resolve_tracker(spelling, each.names) for spelling in query.trackers)
+        comparisons.append(Comparison.of(each, a, b, each.measure(measure)))
+    return comparisons
 
 
 def _only(found: list[Evaluation]) -> Evaluation:
+    found = [each for each in found if each.protocol == DEFAULT] or found
     if len(found) > 1:
-        raise UsageError(
-            f"Choose with --dataset or --protocol among: {'; '.join(e.title for e in found)}."
-        )
+        titles = "; ".join(each.title for each in found)
+        raise UsageError(f"Choose with --dataset or --protocol among: {titles}.")
     return found[0]
 
 

@@ -1,8 +1,9 @@
 """The checks that a team's CI can fail on: `--fail-under` and `--baseline`."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ class Floor(NamedTuple):
     tracker: str | None
     measure: str | None
     value: float
+    text: str
 
     @classmethod
     def parse(cls, text: str, trackers: list[str]) -> "Floor":
@@ -57,7 +59,7 @@ class Floor(NamedTuple):
                 )
         if not math.isfinite(value) or (measure is None and not 0 <= value <= 1):
             raise UsageError(f"--fail-under {text}: scores are fractions from 0 to 1.")
-        return cls(tracker, measure, value)
+        return cls(tracker, measure, value, text)
 
 
 @dataclass(frozen=True)
@@ -86,21 +88,20 @@ class Gates:
             return bool(self.floors or self.baseline)
         return any(floor.measure == each.name for floor in self.floors for each in SPEED)
 
-    def judge(self, evaluations: list[Evaluation], only: Iterable[str] = ()) -> list[Verdict]:
+    def judge(self, evaluations: list[Evaluation], only: list[str]) -> list[Verdict]:
         """For every tracker of the evaluations, or `only` these. A gate with no score fails."""
-        only = list(only)
+        if not (self.floors or self.baseline):
+            return []
         gated = [(e, name) for e in evaluations for name in e.entrants if not only or name in only]
         idle = [name for name in only if name not in {name for _, name in gated}]
         verdicts = [Verdict(False, f"{name} has no result here.") for name in idle]
-        if not (self.floors or self.baseline):
-            return []
         for floor in self.floors:
             verdicts += [
                 _against_floor(evaluation, name, floor)
                 for evaluation, name in gated
                 if floor.tracker in (None, name)
                 and floor.measure in (None, *evaluation.all_measures)
-            ] or [Verdict(False, f"There is no score to hold to {_spelt(floor)}.")]
+            ] or [Verdict(False, f"There is no score to hold to --fail-under {floor.text}.")]
         if self.baseline:
             verdicts += [
                 self._against_baseline(evaluation, name, self.baseline)
@@ -111,10 +112,8 @@ class Gates:
 
     def _against_baseline(self, evaluation: Evaluation, name: str, spelling: str) -> Verdict:
         baseline = match_tracker(spelling, evaluation.results.trackers()) or spelling
-        try:
-            pair = _complete(evaluation, [name, baseline])
-        except _IncompleteError as error:
-            return Verdict(False, str(error))
+        if isinstance(pair := _complete(evaluation, [name, baseline]), str):
+            return Verdict(False, pair)
         measure = pair.headline
         comparison = Comparison.of(pair, name, baseline, measure)
         spreads = [pair.score(tracker, measure).seed_spread() for tracker in pair.trackers]
@@ -123,7 +122,7 @@ class Gates:
         faults = []
         if not drop <= allowed + 1e-9:
             faults.append(f"It drops by {drop:.3f}, and {allowed:.3f} is allowed.")
-        if lost := list(_lost_sequences(pair, name, baseline)):
+        if lost := _lost_sequences(pair, name, baseline):
             faults.append(f"It loses {counted(len(lost), 'sequence')} that {baseline} held: ")
             faults[-1] += f"{listed(lost)}."
         if comparison.verdict == WORSE:
@@ -136,19 +135,15 @@ class Gates:
         return Verdict(not faults, " ".join([scores, *(faults or [within])]))
 
 
-class _IncompleteError(Exception):
-    pass
-
-
-def _complete(evaluation: Evaluation, names: list[str]) -> Evaluation:
-    """These trackers alone, on all the sequences at hand, whatever the others lack."""
+def _complete(evaluation: Evaluation, names: list[str]) -> Evaluation | str:
+    """These trackers alone, on all the sequences at hand whatever the others lack; or why not."""
     results, protocol = evaluation.results, evaluation.protocol
     alone = evaluation
-    if {tracker.name for tracker in evaluation.trackers} != set(names):
+    if set(evaluation.names) != set(names):
         try:
             alone = Evaluation(results, protocol, stored_runs(results, names), evaluation.wanted)
         except NothingToScoreError as error:
-            raise _IncompleteError(f"{' and '.join(names)}: {error}") from error
+            return f"{' and '.join(names)}: {error}"
     for name in names:
         ranked = [tracker for tracker in alone.trackers if tracker.name == name]
         is_run_here = any(not tracker.provenance.imported_from for tracker in ranked)
@@ -159,20 +154,19 @@ def _complete(evaluation: Evaluation, names: list[str]) -> Evaluation:
             and not (is_run_here and _has_no_frames(alone, sequence))
         ]
         if lacking:
-            raise _IncompleteError(
+            return (
                 f"{name} has no {protocol.name} result for {counted(len(lacking), 'sequence')} of "
                 f"{alone.dataset.name}: {listed(lacking)}. Run it there, or choose with --sequence."
             )
     if len(alone.trackers) < len(names):
-        raise _IncompleteError(" ".join(alone.notes))
-    _require_the_present_data(alone)
-    return alone
+        return " ".join(alone.notes)
+    return _on_other_data(alone) or alone
 
 
-def _require_the_present_data(evaluation: Evaluation) -> None:
+def _on_other_data(evaluation: Evaluation) -> str | None:
     """A run on other frames, or from another box, proves nothing about this data."""
     results = evaluation.results
-    stored = stored_runs(results, [tracker.name for tracker in evaluation.trackers])
+    stored = stored_runs(results, evaluation.names)
     frames = {}
     for name in evaluation.sequences:
         seen = [runs.frames[name] for runs in stored.values() if name in runs.frames]
@@ -187,10 +181,11 @@ def _require_the_present_data(evaluation: Evaluation) -> None:
         }
         for how, sequences in stale.items():
             if sequences:
-                raise _IncompleteError(
+                return (
                     f"{tracker.name} ran {how} than {evaluation.dataset.name} has now: "
                     f"{listed(sequences)}. Run it again with --overwrite, or import it again."
                 )
+    return None
 
 
 def _has_no_frames(evaluation: Evaluation, name: str) -> bool:
@@ -203,10 +198,8 @@ def _has_no_frames(evaluation: Evaluation, name: str) -> bool:
 
 
 def _against_floor(evaluation: Evaluation, name: str, floor: Floor) -> Verdict:
-    try:
-        alone = _complete(evaluation, [name])
-    except _IncompleteError as error:
-        return Verdict(False, str(error))
+    if isinstance(alone := _complete(evaluation, [name]), str):
+        return Verdict(False, alone)
     measure = alone.measure(floor.measure)
     score = alone.score(alone.trackers[0], measure).value()
     if math.isnan(score):
@@ -223,16 +216,10 @@ def _against_floor(evaluation: Evaluation, name: str, floor: Floor) -> Verdict:
     )
 
 
-def _lost_sequences(pair: Evaluation, name: str, baseline: str) -> Iterator[str]:
+def _lost_sequences(pair: Evaluation, name: str, baseline: str) -> list[str]:
     """One unlucky seed loses nothing: the tracker's mean is set against the baseline's worst."""
-    now, before = (
-        pair.score(pair.tracker(each), pair.measure("held")) for each in (name, baseline)
-    )
+    held = pair.measure("held")
+    now, before = (pair.score(pair.tracker(each), held) for each in (name, baseline))
     worst = before.of_counts(before.counts).min(axis=1)
     is_lost = (worst >= _WAS_HELD) & (now.by_sequence() <= worst - _IS_LOST)
-    return (sequence for sequence, lost in zip(pair.sequences, is_lost, strict=True) if lost)
-
-
-def _spelt(floor: Floor) -> str:
-    subject = ":".join(filter(None, floor[:2]))
-    return f"--fail-under {subject}={floor.value:g}" if subject else f"--fail-under {floor.value:g}"
+    return list(compress(pair.sequences, is_lost))

@@ -35,11 +35,9 @@ def partings(evaluation: Evaluation) -> list[Parting]:
 
     Two trackers are apart where their boxes overlap by less than `APART`, or only one has a box.
     """
-    names = [tracker.name for tracker in evaluation.trackers]
     found: list[Parting] = []
-    for sequence in map(evaluation.dataset.load, evaluation.unlabelled if names[1:] else []):
-        runs = (next(evaluation.reader.runs(name, sequence)) for name in names)
-        scored = {run.record.tracker: evaluation.reader.scored(run, sequence) for run in runs}
+    for sequence in map(evaluation.dataset.load, evaluation.unlabelled):
+        scored = {name: evaluation.reader.read(name, sequence)[1] for name in evaluation.names}
         found += _partings_in(RunKey(sequence.name, evaluation.protocol.name), scored)
     return sorted(found, key=lambda parting: -abs(parting.last - parting.first))
 

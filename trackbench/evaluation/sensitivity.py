@@ -7,7 +7,7 @@ import numpy as np
 from trackbench.datasets import Sequence
 from trackbench.datasets.stress.dataset import StressedSet
 from trackbench.datasets.stress.names import UNSTRESSED, Condition
-from trackbench.evaluation.evaluation import Evaluation, TrackerScores
+from trackbench.evaluation.evaluation import Evaluation
 from trackbench.regions import Floats
 from trackbench.scoring.causes import CREDITS, earnings
 from trackbench.scoring.frames import scored_frames
@@ -82,25 +82,21 @@ def _paired(
 ) -> tuple[dict[str, Floats], list[int]]:
     """By tracker, the scores and their controls' as conditions x repeats; and the frames scored."""
     pairs = {t.name: np.empty((2, len(conditions), t.repeats)) for t in evaluation.trackers}
-    controls: dict[str, Floats] = {}
-    frames = []
+    unstressed, frames = _by_frame(evaluation, dataset.load(UNSTRESSED.of(clip))), []
     for index, condition in enumerate(conditions):
         sequence = dataset.load(condition.of(clip))
         sources = dataset.clip_frames(sequence.name)
         frames.append(int(scored_frames(sequence, dataset.rules).sum()))
-        for tracker in evaluation.trackers:
-            tally = _by_frame(evaluation, tracker, sequence)
-            control = np.where(tally[1], controls.setdefault(tracker.name, tally)[..., sources], 0)
-            pairs[tracker.name][:, index] = [divided(*t.sum(axis=-1)) for t in (tally, control)]
+        for name, tally in _by_frame(evaluation, sequence).items():
+            control = np.where(tally[1], unstressed[name][..., sources], 0)
+            pairs[name][:, index] = [divided(*each.sum(axis=-1)) for each in (tally, control)]
     return pairs, frames
 
 
-def _by_frame(evaluation: Evaluation, tracker: TrackerScores, sequence: Sequence) -> Floats:
-    """What its runs earned, and then how many are scored, each as repeats x frames."""
-    tally = np.zeros((2, tracker.repeats, len(sequence)))
-    for repeat in range(tracker.repeats):
-        for stored in evaluation.reader.runs(tracker.name, sequence, repeat):
-            run = evaluation.reader.scored(stored, sequence)
-            tally[0, repeat, run.span] += earnings(run, CREDITS["success_auc"])
-            tally[1, repeat, run.span] += run.counted
-    return tally
+def _by_frame(evaluation: Evaluation, sequence: Sequence) -> dict[str, Floats]:
+    """What each tracker's runs earned, and then how many are scored, each as repeats x frames."""
+    tallies = {t.name: np.zeros((2, t.repeats, len(sequence))) for t in evaluation.trackers}
+    for tracker, stored, run in evaluation.runs_on(sequence):
+        earned = earnings(run, CREDITS["success_auc"])
+        tallies[tracker.name][:, stored.record.key.repeat, run.span] += earned, run.counted
+    return tallies

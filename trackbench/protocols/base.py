@@ -1,6 +1,6 @@
 """What a protocol owns. The defaults are those of one pass."""
 
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from itertools import chain
 from typing import Any, ClassVar, NamedTuple
@@ -11,10 +11,9 @@ from trackbench.datasets import Rules, Sequence
 from trackbench.io.frames import Frames
 from trackbench.protocols.loop import Row, track_frames
 from trackbench.regions import Size
-from trackbench.scoring.expected import Lengths, expected_overlap
 from trackbench.scoring.frames import State, States
 from trackbench.scoring.longterm import LONG_TERM
-from trackbench.scoring.measure import Count, Measure
+from trackbench.scoring.measure import Measure
 from trackbench.scoring.measures import ONE_PASS
 from trackbench.scoring.segmentation import DAVIS, FRAME_SCORES, VOTS
 from trackbench.scoring.speed import SPEED, WITHOUT_TRUTH
@@ -58,10 +57,6 @@ class Scoresheet(NamedTuple):
     """The other columns of a table."""
     plotted: list[str]
     notes: tuple[str, ...] = ()
-    need_absences: Collection[str] = ()
-    """Left out where no sequence marks the frames that hide its target."""
-    need_masks: Collection[str] = ()
-    """Left out where no sequence has true masks."""
 
 
 @dataclass(frozen=True)
@@ -140,28 +135,13 @@ class Protocol:
         """The measures for these sequences, which may be read to choose their parameters."""
         own = rules.measures
         others = ["j", "f", "mean_distance", "f_score", "false_alarms", "recovery_frames"]
-        is_of_masks = own[0] in FRAME_SCORES
+        is_of_masks, speed = own[0] in FRAME_SCORES, [measure.name for measure in SPEED]
         return Scoresheet(
             [*ONE_PASS, *LONG_TERM, *DAVIS, *(m for m in VOTS if m.name in own), *WITHOUT_TRUTH],
             leading=list(own) if is_of_masks else [*own, "jf"],
-            shown=names_of(SPEED) if is_of_masks else [*others, *names_of(SPEED)],
+            shown=speed if is_of_masks else [*others, *speed],
             plotted=[own[0], "success_auc", "precision_20", *own, "jf", "f_score", "lt_precision"],
-            need_absences=[name for name in names_of(LONG_TERM) if name not in own],
-            need_masks=[name for name in names_of(DAVIS) if name not in own],
         )
-
-
-def vot_scoresheet(count: Count, lengths: Lengths, others: list[Measure], note: str) -> Scoresheet:
-    """Ranked by the EAO that `count` gives over `lengths`. `others` follow it, but for `held`."""
-    measures = [expected_overlap(count, lengths), *others]
-    leading = [name for name in names_of(measures) if name != "held"]
-    notes = (f"EAO is over run lengths {lengths[0]} to {lengths[1]}. {note}",)
-    return Scoresheet([*measures, *WITHOUT_TRUTH], leading, names_of(SPEED), ["eao"], notes)
-
-
-def names_of(measures: Iterable[Measure]) -> list[str]:
-    """Their columns."""
-    return [measure.name for measure in measures]
 
 
 def size_of(frame: Frame) -> Size:

@@ -34,7 +34,8 @@ def track_frames(
     """
     for index, frame in enumerate(frames):
         if index == 0:
-            box, mask = checked_box(box, frame), _encoded(prompts.get("mask"))
+            box = checked_box(box, frame)
+            mask = EncodedMask.of(prompts["mask"]) if prompts.get("mask") is not None else None
             began = tracker_clock(tracker)
             tracker.init(frame, box, **prompts)
             yield Row(State.STARTED, *box, tracker_clock(tracker) - began, mask=mask)
@@ -43,7 +44,7 @@ def track_frames(
         # Outside torch, work on a GPU ends only when the answer's numbers are read.
         found, confidence, pixels = checked_estimate(tracker.update(frame), frame)
         seconds = tracker_clock(tracker) - began
-        mask = _encoded(pixels)
+        mask = None if pixels is None else EncodedMask.of(pixels)
         if mask and mask.width and not found:
             found = Box(*map(float, mask.box()))
         box = found or box
@@ -55,7 +56,3 @@ def tracker_clock(tracker: Tracker) -> float:
     """It waits for the tracker's work on a GPU, and stands still for ours in handing over."""
     finish_queued_work(str(getattr(tracker, "device", "cpu")))
     return time.perf_counter() - getattr(tracker, "untimed_seconds", 0.0)
-
-
-def _encoded(mask: Any) -> EncodedMask | None:
-    return None if mask is None else EncodedMask.of(mask)

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from trackbench.datasets import Rules, Sequence
-from trackbench.protocols.base import Protocol, Scoresheet, Start, vot_scoresheet
+from trackbench.protocols.base import Protocol, Scoresheet, Start
+from trackbench.protocols.vot import Lengths, fitting_lengths, vot_scoresheet
 from trackbench.regions import Flags, Floats, Indices
-from trackbench.scoring.expected import Lengths, fitting_lengths
 from trackbench.scoring.frames import OFF_TARGET, ScoredRun, entered_frames, spans
 from trackbench.scoring.measure import divided, share_measure
 
@@ -38,8 +38,8 @@ class MultiStart(Protocol):
             for start in self.starts(sequence, rules)
         ]
         lengths = fitting_lengths(rules.eao_lengths, run_lengths, 1)
-        count, others = partial(_overlap_by_length, lengths), [ACCURACY, ROBUSTNESS, HELD]
-        return vot_scoresheet(count, lengths, others, "Higher robustness is better.")
+        count, others = partial(_overlap_by_length, lengths), [ROBUSTNESS, HELD]
+        return vot_scoresheet(lengths, count, _accuracy, others, "Higher robustness is better.")
 
     def _even_anchors(self, sequence: Sequence) -> Floats:
         """On the nearest frames with a box. Each points to the further end, as VOT's do."""
@@ -108,13 +108,6 @@ def _overlap_by_length(lengths: Lengths, run: ScoredRun) -> Floats:
     return np.concatenate([weights * means, weights])
 
 
-ACCURACY = share_measure(
-    "accuracy",
-    "Accuracy",
-    _accuracy,
-    pooled=True,
-    description="The mean overlap while the tracker holds the target.",
-)
 ROBUSTNESS = share_measure(
     "robustness",
     "Robustness",

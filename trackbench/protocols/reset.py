@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from trackbench.datasets import Rules, Sequence
-from trackbench.protocols.base import Protocol, Scoresheet, Start, size_of, vot_scoresheet
+from trackbench.protocols.base import Protocol, Scoresheet, Start, size_of
 from trackbench.protocols.loop import Row
+from trackbench.protocols.vot import Lengths, fitting_lengths, vot_scoresheet
 from trackbench.regions import Floats, Size, shifted
-from trackbench.scoring.expected import Lengths, fitting_lengths
 from trackbench.scoring.frames import ScoredRun, State, States
 from trackbench.scoring.measure import Measure, first_over_last, share_measure
 from trackbench.scoring.overlaps import MaskErrors, region_overlaps, scores_masks
@@ -60,11 +60,10 @@ class Reset(Protocol):
         return _failing_after_crash(states, length)
 
     def scoresheet(self, rules: Rules, sequences: Iterable[Sequence]) -> Scoresheet:
-        lengths = fitting_lengths(
-            rules.eao_lengths, [each.annotated.sum() for each in sequences], 2
-        )
-        count, others = partial(_overlap_by_length, lengths), [ACCURACY, ROBUSTNESS, FAILURES, HELD]
-        return vot_scoresheet(count, lengths, others, "Lower robustness is better.")
+        run_lengths = [each.annotated.sum() for each in sequences]
+        lengths = fitting_lengths(rules.eao_lengths, run_lengths, 2)
+        count, others = partial(_overlap_by_length, lengths), [ROBUSTNESS, FAILURES, HELD]
+        return vot_scoresheet(lengths, count, _accuracy, others, "Lower robustness is better.")
 
 
 def _misses(row: Row, sequence: Sequence, index: int, size: Size) -> bool:
@@ -135,13 +134,6 @@ def _mean_overlap_by_length(overlaps: Floats, lengths: Lengths, *, failed: bool)
     return means[lengths[0] - 2 :]
 
 
-ACCURACY = share_measure(
-    "accuracy",
-    "Accuracy",
-    _accuracy,
-    pooled=True,
-    description="The mean overlap while the tracker holds the target.",
-)
 FAILURES = Measure(
     "failures",
     "Failures",

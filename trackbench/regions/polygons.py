@@ -29,13 +29,11 @@ def polygon_overlap(a: Floats, b: Floats, size: Size) -> Floats:
 
     The published VOT figures of 2016 to 2019 count pixels, and exact geometry is lower.
     """
-    overlaps = np.zeros(len(a))
+    a, b, overlaps = round_half_away(a), round_half_away(b), np.zeros(len(a))
     usable = np.flatnonzero(np.isfinite(a).all(axis=(1, 2)) & np.isfinite(b).all(axis=(1, 2)))
     for first in range(0, len(usable), _FRAMES_AT_ONCE):
         chosen = usable[first : first + _FRAMES_AT_ONCE]
-        overlaps[chosen] = _filled_overlap(
-            round_half_away(a[chosen]), round_half_away(b[chosen]), size
-        )
+        overlaps[chosen] = _filled_overlap(a[chosen], b[chosen], size)
     return overlaps
 
 

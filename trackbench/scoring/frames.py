@@ -10,16 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackbench.datasets import Rules, Sequence
-from trackbench.regions import (
-    Flags,
-    Floats,
-    Size,
-    centre_offset,
-    has_area,
-    moved_inside,
-    overlap,
-    padded,
-)
+from trackbench.regions import Flags, Floats, Size, has_area, overlap, padded
+from trackbench.regions.boxes import centre_offset, moved_inside
 from trackbench.scoring.overlaps import MaskErrors, region_overlaps
 
 OFF_TARGET = 0.1
@@ -176,7 +168,6 @@ def frame_errors(
     boxes: Floats,
     sequence: Sequence,
     rules: Rules,
-    *,
     span: slice = WHOLE,
     size: Size | None = None,
     polygons: Floats | None = None,
@@ -205,7 +196,7 @@ def frame_errors(
         overlaps[first] = 1.0  # no upright box equals a rotated region or a mask
     offset = centre_offset(found, truth)
     with np.errstate(invalid="ignore", divide="ignore"):
-        distance, relative = _lengths(offset), _lengths(offset / truth[:, 2:].T)
+        distance, relative = (np.linalg.norm(d, axis=0) for d in (offset, offset / truth[:, 2:].T))
 
     if rules.unannotated != "skip":
         passes = reached
@@ -235,7 +226,3 @@ def spans(flags: Flags) -> list[tuple[int, int]]:
     """The first index and the length of each stretch of True."""
     edges = np.flatnonzero(np.diff(np.concatenate([[0], flags, [0]]))).reshape(-1, 2)
     return [(start, stop - start) for start, stop in edges.tolist()]
-
-
-def _lengths(vectors: Floats) -> Floats:
-    return np.asarray(np.sqrt(vectors[0] ** 2 + vectors[1] ** 2))

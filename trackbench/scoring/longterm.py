@@ -105,34 +105,29 @@ _BY_RECALL = Curve(
     _recalls,
     partial(_where_answered, _precisions),
 )
+_by_confidence = partial(share_measure, count=_above_thresholds, weigh=_as_one_sequence)
 
 LONG_TERM = (
-    share_measure(
+    _by_confidence(
         "f_score",
         "F-score",
-        _above_thresholds,
-        lambda counts: _f_scores(counts).max(axis=-1),
-        weigh=_as_one_sequence,
+        score=lambda counts: _f_scores(counts).max(axis=-1),
         curve=_BY_THRESHOLD,
         description="The harmonic mean of LT precision and LT recall, at the confidence "
         "threshold that suits the tracker best.",
     ),
-    share_measure(
+    _by_confidence(
         "lt_precision",
         "LT precision",
-        _above_thresholds,
-        lambda counts: _at_best_threshold(_precisions(counts), counts),
-        weigh=_as_one_sequence,
+        score=lambda counts: _at_best_threshold(_precisions(counts), counts),
         curve=_BY_RECALL,
         description="Long-term precision: the mean overlap of the boxes that the tracker is "
         "confident of. A box given while the target is absent has none.",
     ),
-    share_measure(
+    _by_confidence(
         "lt_recall",
         "LT recall",
-        _above_thresholds,
-        lambda counts: _at_best_threshold(_recalls(counts), counts),
-        weigh=_as_one_sequence,
+        score=lambda counts: _at_best_threshold(_recalls(counts), counts),
         description="Long-term recall: the mean overlap over the frames that show the target. A"
         " frame without a confident box has none.",
     ),

@@ -87,6 +87,9 @@ _PRECISION = _precision_curve("precision", "Precision", "pixels", DISTANCE_THRES
 _NORMALISED = _precision_curve(
     "norm_precision", "Normalised precision", "target sizes", RELATIVE_THRESHOLDS
 )
+_distance = partial(
+    Measure, count=_summed_distance, higher_is_better=False, decimals=1, unit="pixels"
+)
 
 ONE_PASS = (
     share_measure(
@@ -134,23 +137,15 @@ ONE_PASS = (
         description="The share of frames in which the box's centre is near the true centre, "
         "averaged over limits from 0 to 0.5 target sizes.",
     ),
-    Measure(
+    _distance(
         "mean_distance",
         "Distance px",
-        _summed_distance,
-        higher_is_better=False,
-        decimals=1,
-        unit="pixels",
         description="The mean distance from the box's centre to the true centre, in pixels.",
     ),
-    Measure(
+    _distance(
         "mean_distance_valid",
         "Distance px, valid frames",
-        _summed_distance,
-        lambda counts: divided(counts[..., 0], counts[..., 1]),
-        higher_is_better=False,
-        decimals=1,
-        unit="pixels",
+        score=lambda counts: divided(counts[..., 0], counts[..., 1]),
         description="The mean distance between the centres, over frames with a valid true box.",
     ),
     share_measure(

@@ -8,20 +8,10 @@ from itertools import zip_longest
 import numpy as np
 
 from trackbench.datasets import Sequence
-from trackbench.regions import (
-    EncodedMask,
-    Floats,
-    Mask,
-    Size,
-    corners_of,
-    has_area,
-    overlap,
-    polygon_overlap,
-    shifted,
-    whole_pixels,
-)
+from trackbench.regions import EncodedMask, Floats, Mask, Size
+from trackbench.regions.boxes import has_area, overlap, shifted, whole_pixels
 from trackbench.regions.pixels import boundary_match, filled, mask_overlap, stretched, without
-from trackbench.regions.polygons import polygon_mask
+from trackbench.regions.polygons import corners_of, polygon_mask, polygon_overlap
 
 _LARGEST_IMAGE = 16_384, 16_384
 """Stands in where no frame gives the size, so that only the left and the top are cut."""

@@ -1,6 +1,7 @@
 """The measures of the mask benchmarks, DAVIS and VOTS. To them, "lost" is an empty mask."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -43,23 +44,13 @@ FRAME_SCORES: dict[str, Callable[[ScoredRun], tuple[Floats, Flags]]] = {
 """For each measure that is a mean over frames: their scores, and which of them count."""
 
 
-def _mean_over_frames(
-    name: str, title: str, description: str, *, by_video: bool = False
-) -> Measure:
+def _mean_over_frames(name: str, title: str, description: str) -> Measure:
     def count(run: ScoredRun) -> Floats:
         values, counted = FRAME_SCORES[name](run)
         return overlap_counts(values[counted])
 
     curve = success_curve(name, title, f"{title} threshold")
-    return share_measure(
-        name,
-        title,
-        count,
-        MEAN_OVERLAP,
-        by_video=by_video,
-        curve=curve,
-        description=description,
-    )
+    return share_measure(name, title, count, MEAN_OVERLAP, curve=curve, description=description)
 
 
 def _visible_frames(run: ScoredRun) -> tuple[int, int, int, int]:
@@ -87,14 +78,10 @@ DAVIS = (
     _mean_over_frames("j", "J", "The mean overlap of the tracker's mask with the true mask."),
     _mean_over_frames("f", "F", "How much of the two masks' outlines lie close to each other."),
 )
+_QUALITY = "The mean overlap over all frames. Reporting an absent target as absent counts as 1."
 _vots = partial(share_measure, count=_visible_frames, by_video=True)
 VOTS = (
-    _mean_over_frames(
-        "quality",
-        "Quality",
-        "The mean overlap over all frames. Reporting an absent target as absent counts as 1.",
-        by_video=True,
-    ),
+    replace(_mean_over_frames("quality", "Quality", _QUALITY), by_video=True),
     _vots(
         "accuracy",
         "Accuracy",

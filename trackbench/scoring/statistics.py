@@ -5,7 +5,7 @@ from bisect import bisect
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,7 +20,7 @@ FEWEST_SEQUENCES = 6
 _RESAMPLES = 2000
 _BATCH = 100
 
-
+Key = TypeVar("Key")
 Videos = NDArray[np.intp] | None
 
 
@@ -77,13 +77,10 @@ class Score:
         """Each sequence's score, over its repeats."""
         return self.of_counts(self._by_sequence)
 
-    def by_repeat(self) -> Floats:
-        """Each repeat's score, over all sequences."""
-        return self.of_counts(self.counts.sum(axis=0))
-
     def seed_spread(self) -> float:
         """The standard deviation of the score between repeats."""
-        return float(self.by_repeat().std(ddof=1)) if self.counts.shape[1] > 1 else math.nan
+        by_repeat = self.of_counts(self.counts.sum(axis=0))
+        return float(by_repeat.std(ddof=1)) if len(by_repeat) > 1 else math.nan
 
     def interval(self) -> Interval | None:
         """From the bootstrap. None if too few videos have a score."""
@@ -183,10 +180,9 @@ class Difference(NamedTuple):
     p_value: float
     """NaN where there is no interval."""
 
-    def is_significant(self, p_value: float | None = None) -> bool:
-        """Both the test, or a corrected `p_value`, and the interval must rule out no difference."""
-        p_value = self.p_value if p_value is None else p_value
-        return _excludes_zero(self.interval) and p_value < 1 - LEVEL
+    def is_significant(self) -> bool:
+        """Both the test and the interval must rule out no difference."""
+        return _excludes_zero(self.interval) and self.p_value < 1 - LEVEL
 
 
 def paired_difference(a: Score, b: Score) -> Difference:
@@ -195,6 +191,13 @@ def paired_difference(a: Score, b: Score) -> Difference:
     if math.isnan(value + p_value):
         return Difference(value, None, math.nan)
     return Difference(value, _interval(a.resampled() - b.resampled(1), a.units), p_value)
+
+
+def corrected(differences: dict[Key, Difference]) -> dict[Key, Difference]:
+    """The same, with p-values that allow for testing them all."""
+    p_values = holm(np.array([each.p_value for each in differences.values()]))
+    pairs = zip(differences.items(), p_values.tolist(), strict=True)
+    return {key: each._replace(p_value=p_value) for (key, each), p_value in pairs}
 
 
 def videos_to_settle(a: Score, b: Score) -> float:
@@ -250,10 +253,8 @@ def _p_values(scores: list[Score]) -> Floats:
         scored = (is_scored[row] | is_scored[row + 1 :]).sum(axis=1)
         with np.errstate(invalid="ignore", divide="ignore"):
             t = gaps.mean(axis=1) / gaps.std(axis=1, ddof=1) * math.sqrt(gaps.shape[1])
-        is_constant, is_equal = (
-            np.ptp(gaps, axis=1) < 1e-9,
-            np.abs(values[row] - values[row + 1 :]) < 1e-9,
-        )
+        is_constant = np.ptp(gaps, axis=1) < 1e-9
+        is_equal = np.abs(values[row] - values[row + 1 :]) < 1e-9
         for videos in set(scored[scored >= FEWEST_SEQUENCES].tolist()):
             tested = np.where(is_constant, is_equal, _beyond_t(t, videos - 1))
             p_values[pairs[scored == videos]] = tested[scored == videos]
@@ -267,6 +268,5 @@ def _excludes_zero(interval: Interval | None) -> bool:
 def holm(p_values: Floats) -> Floats:
     """p-values corrected for being many, by Holm's step-down method."""
     order = np.argsort(p_values)
-    corrected = np.empty_like(p_values)
-    corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(corrected, 1.0)
+    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(stepped, 1.0)[np.argsort(order)]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from trackbench.arguments import checked
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
-from trackbench.evaluation.finding import Query, compare_on_one, find_evaluations
+from trackbench.evaluation.finding import Query, find_comparisons, find_evaluations
 from trackbench.evaluation.gates import Gates, Verdict
 from trackbench.reporting.content.frames import frame_rows
 from trackbench.reporting.content.rows import Row, columns_of, score_rows
@@ -67,7 +67,8 @@ def compare(
 
     `measure` is a column of `score`, by default the ranking one. The other arguments are as there.
     """
-    return compare_on_one(query_of(dataset, (a, b), sequences, protocol, data, results), measure)
+    query = query_of(dataset, (a, b), sequences, protocol, data, results)
+    return find_comparisons(query, measure, one=True)[0]
 
 
 def gated(

@@ -1,6 +1,7 @@
 """The charts of a whole dataset: its curves, accuracy against speed, and its attributes."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -67,7 +68,9 @@ def _curves(evaluation: Evaluation, measure: Measure, attribute: str | None = No
     curve, series = measure.curve, []
     assert curve
     for tracker in evaluation.ranked(measure, attribute):
-        x, points = evaluation.curve(tracker, measure, attribute)
+        points, x = evaluation.score(tracker, replace(measure, score=curve.y), attribute), curve.x
+        if callable(x):
+            x = evaluation.score(tracker, replace(measure, score=x), attribute).curve()
         score = Cell.of(evaluation.score(tracker, measure, attribute), measure)
         flags = flags_of(tracker, set(evaluation.sequences), timed=evaluation.protocol.is_timed)
         series.append(

@@ -21,7 +21,7 @@ def frame_rows(evaluation: Evaluation) -> list[Row]:
         heading = {
             "dataset": evaluation.dataset.name,
             "protocol": key.protocol,
-            "tracker": tracker.name,
+            "tracker": tracker,
             "sequence": key.sequence,
             "run": key.variant + 1,
             "repeat": key.repeat + 1,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -113,9 +113,8 @@ class TracedRun:
 def _trace(
     evaluation: Evaluation, tracker: TrackerScores, sequence: Sequence, variant: int, repeat: int
 ) -> Trace:
-    runs = evaluation.reader.runs(tracker.name, sequence, min(repeat, tracker.repeats - 1))
-    run = next(islice(runs, variant, None))
-    scored = evaluation.reader.scored(run, sequence)
+    repeat = min(repeat, tracker.repeats - 1)
+    run, scored = evaluation.reader.read(tracker.name, sequence, variant, repeat)
     indices, errors = np.arange(len(sequence))[scored.span], scored.errors
 
     def by_frame(values: Floats) -> Floats:

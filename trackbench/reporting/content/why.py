@@ -11,7 +11,7 @@ from trackbench.reporting.content.rows import Row, interval_columns
 from trackbench.reporting.content.scores import caveats
 from trackbench.reporting.table import INTERVALS, Cell, Column, Note, Table
 from trackbench.scoring.causes import Cause
-from trackbench.scoring.statistics import holm, paired_difference
+from trackbench.scoring.statistics import corrected, paired_difference
 
 # Blues are on the target and warm colours off it, each from dark to light, as the bars stack.
 _PARTS = {
@@ -195,8 +195,7 @@ def lead_sentence(diagnosis: Diagnosis, a: str, b: str) -> str:
         return f"{a} and {b} lose the same to every part."
 
     said = {cause: f"{_quoted(cause)} ({gap.value:+.3f})" for cause, gap in gaps.items()}
-    corrected = holm(np.array([gap.p_value for gap in gaps.values()]))
-    sure = [said[c] for c, p in zip(gaps, corrected, strict=True) if gaps[c].is_significant(p)]
+    sure = [said[cause] for cause, gap in corrected(gaps).items() if gap.is_significant()]
     doubt = "" if lead.is_significant() else ", which may be chance"
     back = f", and gives most back on {said[worst]}" if gaps[worst].value <= -_VISIBLE else ""
     finding = f"Beyond chance: {', '.join(sure)}." if sure else "No part differs beyond chance."

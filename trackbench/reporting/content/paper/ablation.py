@@ -1,13 +1,11 @@
 """What sets a tracker's variants apart: their options, and their differences from a baseline."""
 
-import numpy as np
-
 from trackbench.errors import UsageError
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.loading.specs import Spec, format_value
 from trackbench.results.run import Provenance
 from trackbench.scoring.measure import Measure
-from trackbench.scoring.statistics import Difference, holm, paired_difference
+from trackbench.scoring.statistics import Difference, corrected, paired_difference
 
 
 def varied_options(made: dict[str, Provenance]) -> dict[str, dict[str, str]]:
@@ -31,20 +29,12 @@ def options_suffice(made: dict[str, Provenance], options: dict[str, dict[str, st
     return len(rows) == len(made) > 1 and len({_spec(*pair).name for pair in made.items()}) == 1
 
 
-def differences(
-    evaluation: Evaluation, measure: Measure, baseline: str
-) -> dict[str, tuple[Difference, bool]]:
-    """Each tracker minus the baseline, and whether that is significant, allowing for them all."""
+def differences(evaluation: Evaluation, measure: Measure, baseline: str) -> dict[str, Difference]:
+    """Each tracker minus the baseline, with p-values that allow for them all."""
     scores = {tracker.name: evaluation.score(tracker, measure) for tracker in evaluation.trackers}
-    base = scores.pop(baseline, None)
-    if base is None:
+    if (base := scores.pop(baseline, None)) is None:
         return {}
-    gaps = {name: paired_difference(score, base) for name, score in scores.items()}
-    corrected = holm(np.array([gap.p_value for gap in gaps.values()]))
-    return {
-        name: (gap, bool(gap.is_significant(p_value)))
-        for (name, gap), p_value in zip(gaps.items(), corrected, strict=True)
-    }
+    return corrected({name: paired_difference(score, base) for name, score in scores.items()})
 
 
 def _spec(name: str, made: Provenance) -> Spec:

@@ -16,13 +16,14 @@ from trackbench.reporting.content.scores import printed_name
 from trackbench.reporting.table import Cell, Column, Note, Table
 from trackbench.results.run import Provenance
 from trackbench.scoring.speed import SPEED
-from trackbench.scoring.statistics import FEWEST_SEQUENCES, Interval
+from trackbench.scoring.statistics import FEWEST_SEQUENCES, Difference, Interval
 
 _TIED, _QUOTED, _TRAINED, _CRASHED, _DIFFERS = "≈", "†", "‡", "§", "*"
 _NOTHING = "\N{EN DASH}"
 _TICKS = {"true": "✓", "false": "\N{MULTIPLICATION SIGN}"}
 _FLAGS = {TRAINED_ON: _TRAINED, FAILED: _CRASHED}
 _IN_CSV = {_TIED: "tied_with_best", _QUOTED: "quoted", _TRAINED: "trained_on", _CRASHED: "failed"}
+_NO_GAP = Difference(math.nan, None, math.nan)
 _TEST = "paired test over videos at the 5% level, with Holm's correction"
 
 
@@ -177,13 +178,11 @@ class Leaderboard:
         assert column.evaluation and self.baseline
         gaps, cells = differences(column.evaluation, column.measure, self.baseline), []
         for row, record in self._rows.items():
-            value, interval, is_significant = math.nan, None, False
-            if row.scored and row.name in gaps:
-                (value, interval, _), is_significant = gaps[row.name]
+            gap = gaps.get(row.name, _NO_GAP) if row.scored else _NO_GAP
             key = f"{column.key}_change"
-            record |= {key: value, **interval_columns(key, interval)}
-            cell = self._cell(column, value, interval, "+")
-            cells.append(cell._replace(marks=_DIFFERS) if is_significant else cell)
+            record |= {key: gap.value, **interval_columns(key, gap.interval)}
+            cell = self._cell(column, gap.value, gap.interval, "+")
+            cells.append(cell._replace(marks=_DIFFERS) if gap.is_significant() else cell)
         return Column(f"Δ {column.measure.title}", cells, group=column.group)
 
     def _caption(self) -> str:

@@ -1,9 +1,11 @@
-"""VOT's expected average overlap: the mean overlap of a run, averaged over typical lengths."""
+"""The scoresheet of VOT's two protocols, which the expected average overlap leads."""
 
 import numpy as np
 
+from trackbench.protocols.base import Scoresheet
 from trackbench.regions import Floats
 from trackbench.scoring.measure import Count, Curve, Measure, divided, share_measure
+from trackbench.scoring.speed import SPEED, WITHOUT_TRUTH
 
 Lengths = tuple[int, int]
 """The shortest and the longest run, both included."""
@@ -21,20 +23,30 @@ def fitting_lengths(fixed: Lengths | None, lengths: list[int], least: int) -> Le
     return int(low), int(high)
 
 
-def expected_overlap(count: Count, lengths: Lengths) -> Measure:
-    """`count` gives the summed overlap at each length, and then the weight at each."""
+def vot_scoresheet(
+    lengths: Lengths, overlaps: Count, accuracy: Count, others: list[Measure], note: str
+) -> Scoresheet:
+    """EAO, accuracy and the `others`. All but `held` are a table's columns.
+
+    `overlaps` gives the summed overlap at each of the `lengths`, and then the weight at each.
+    """
     x = np.arange(lengths[0], lengths[1] + 1.0)
-    curve = Curve("eao", "Expected overlap", "Run length", "Overlap", x, _by_length)
-    return share_measure(
+    eao = share_measure(
         "eao",
         "EAO",
-        count,
+        overlaps,
         _mean_over_lengths,
         pooled=True,
-        curve=curve,
+        curve=Curve("eao", "Expected overlap", "Run length", "Overlap", x, _by_length),
         description="Expected average overlap: the mean overlap to expect on a run of typical "
         "length, counting 0 from a failure on.",
     )
+    meaning = "The mean overlap while the tracker holds the target."
+    accurate = share_measure("accuracy", "Accuracy", accuracy, pooled=True, description=meaning)
+    measures = [eao, accurate, *others]
+    leading = [each.name for each in measures if each.name != "held"]
+    notes = (f"EAO is over run lengths {lengths[0]} to {lengths[1]}. {note}",)
+    return Scoresheet([*measures, *WITHOUT_TRUTH], leading, [m.name for m in SPEED], ["eao"], notes)
 
 
 def _by_length(counts: Floats) -> Floats:
