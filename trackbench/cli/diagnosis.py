@@ -22,18 +22,15 @@ def why(measure: str | None, by: str | None, events: int, form: str, **selection
 
     For two trackers, say which cause makes the difference.
     """
-    from trackbench.cli.printing import print_findings
-    from trackbench.reporting.content.why import EVENT_COLUMNS, why_notes, why_rows, why_tables
-    from trackbench.tasks.why import diagnose, draw_why
+    from trackbench.cli.printing import print_as
+    from trackbench.reporting.content.why import EVENT_COLUMNS
+    from trackbench.tasks.why import explain
 
-    diagnoses = diagnose(options.query(**selection), measure, events)
-    rows = [row for each in diagnoses for row in why_rows(each, by)]
-    tables = [table for each in diagnoses for table in why_tables(each, by)]
-    notes = [remark for each in diagnoses for remark in why_notes(each)]
-    if form == "csv" and not rows:  # there is no event
+    findings = explain(options.query(**selection), measure, by, events)
+    if form == "csv" and not findings.rows:  # there is no event, and so no table either
         click.echo(",".join(EVENT_COLUMNS))
-        tables, form = [], "table"
-    print_findings(tables, rows, notes, draw_why(diagnoses), form)
+        form = "table"
+    print_as(form, *findings)
 
 
 @click.command()
@@ -60,20 +57,18 @@ def stress(
     The stresses are motion_change, camera_motion, illum_change, occlusion and size_change, each
     at three levels. The other commands take the stored runs as --dataset NAME@stress.
     """
-    from trackbench.cli.printing import fail_on, print_findings
+    from trackbench.cli.printing import fail_on, print_as
     from trackbench.messages import note
-    from trackbench.reporting.content.stress import stress_rows, stress_table
     from trackbench.running.settings import RunSettings, named_trackers
     from trackbench.tasks.stress import run_stresses
 
     where = {name: chosen.pop(name) for name in ("sequences", "data", "results")}
     query = options.query(datasets=(chosen.pop("dataset"),), **where)
-    trackers = named_trackers(specs, list(chosen.pop("names")))
+    trackers, settings = named_trackers(specs, list(chosen.pop("names"))), RunSettings(**chosen)
     try:
-        done = run_stresses(query, [*attributes], frames, trackers, RunSettings(**chosen))
+        findings, failures, faults = run_stresses(query, [*attributes], frames, trackers, settings)
     except KeyboardInterrupt:
         note("Stopped. Finished runs are stored, and the same command does the rest.")
         raise SystemExit(1) from None
-    table = stress_table(done.sensitivity)
-    print_findings([table], stress_rows(done.sensitivity), table.notes, done.figures, form)
-    fail_on(done.faults + done.failures)
+    print_as(form, *findings)
+    fail_on(faults + failures)

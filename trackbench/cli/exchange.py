@@ -1,6 +1,7 @@
 """The commands that bring results and data in, and send results out."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,14 +19,7 @@ from trackbench.errors import TrackbenchError
 )
 @options.together(options.data, options.results)
 @click.option("--overwrite", is_flag=True, help="Replace all results of the same name.")
-def import_(
-    path: Path,
-    dataset: str,
-    tracker: str | None,
-    data: Path | None,
-    results: Path | None,
-    overwrite: bool,
-) -> None:
+def import_(path: Path, dataset: str, tracker: str | None, overwrite: bool, **where: Any) -> None:
     """Read published results from a folder or a zip, and print their scores.
 
     They may be OTB's .mat files, VOT's files, DAVIS's PNGs, or text from got10k, pysot,
@@ -39,7 +33,7 @@ def import_(
     from trackbench.results.store import Results
     from trackbench.tasks.scorefile import write_scores
 
-    place = FreshResults(Results(results).dataset(dataset, data))
+    place = FreshResults(Results(where["results"]).dataset(dataset, where["data"]))
     require_sequences(place.dataset)
     summary = import_results(path, place, tracker, overwrite=overwrite)
     if summary.trackers and not place.dataset.rules.withheld:
@@ -67,21 +61,15 @@ def import_(
 @options.together(options.trackers, options.data, options.results)
 @click.option("--overwrite", is_flag=True, help="Replace files that are in the way.")
 def export(
-    folder: Path,
-    dataset: str,
-    layout: str,
-    trackers: tuple[str, ...],
-    data: Path | None,
-    results: Path | None,
-    overwrite: bool,
+    folder: Path, layout: str, trackers: tuple[str, ...], overwrite: bool, **where: Any
 ) -> None:
     """Write stored results in another toolkit's layout."""
     from trackbench.datasets import require_sequences
     from trackbench.exchange import exporting
-    from trackbench.results.selection import resolve_tracker, stored_runs
+    from trackbench.results.selection import resolve_tracker
     from trackbench.results.store import Results
 
-    place = Results(results).dataset(dataset, data)
+    place = Results(where["results"]).dataset(where["dataset"], where["data"])
     everyone = place.trackers()
     if not everyone:
         raise TrackbenchError(
@@ -89,8 +77,7 @@ def export(
         )
     require_sequences(place.dataset)
     chosen = [resolve_tracker(spelling, everyone) for spelling in trackers] or everyone
-    keys = {name: runs.keys for name, runs in stored_runs(place, chosen).items()}
-    for path in exporting.export(place, keys, layout, folder, overwrite=overwrite):
+    for path in exporting.export(place, chosen, layout, folder, overwrite=overwrite):
         click.echo(path)
 
 

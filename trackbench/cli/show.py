@@ -105,6 +105,16 @@ def show(zoom: bool | None, video: bool, output: Path | None, **chosen: Any) -> 
     click.echo(write_strips(found, strips, look_of(found, **chosen), zoom, output, video))
 
 
+@click.command()
+@options.stored
+@click.option("--output", type=FILE, help="[default: report.html in the results folder]")
+def report(datasets: tuple[str, ...], **chosen: Any) -> None:
+    """Write one HTML file that holds everything and opens offline."""
+    from trackbench.tasks import report as task
+
+    click.echo(task.report(datasets, **chosen))
+
+
 def _query(chosen: dict[str, Any]) -> Any:
     """Take the options that select results out of `chosen`."""
     names = "datasets", "trackers", "sequences", "protocol", "data", "results"

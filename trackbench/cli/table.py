@@ -35,7 +35,7 @@ from trackbench.cli.show import FILE, naming
 @options.together(options.data, options.results)
 def table(form: str, **chosen: Any) -> None:
     """Make a paper's table: trackers by benchmarks, or an ablation."""
-    from trackbench.reporting.render.terminal import print_table
+    from trackbench.cli.printing import print_as
     from trackbench.tasks import table as task
 
     output = chosen["output"]
@@ -44,7 +44,5 @@ def table(form: str, **chosen: Any) -> None:
     made = task.table(**chosen)
     if output:
         click.echo(output)
-    elif form == "table":
-        print_table(made.table)
     else:
-        click.echo(getattr(made, form), nl=False)
+        print_as(form, [made.table], made.rows)

@@ -59,16 +59,6 @@ class Sensitivity:
         frames = dict(zip(every, np.sum(scored, axis=0).tolist(), strict=True))
         return cls(evaluation, clips, conditions, scores, controls, changes, frames, incomplete)
 
-    @property
-    def attributes(self) -> list[str]:
-        """The stresses that were run."""
-        return list(dict.fromkeys(condition.attribute for condition in self.conditions))
-
-    def worst_first(self, tracker: str) -> list[Condition]:
-        """Each attribute at its highest level."""
-        highest = {condition.attribute: condition for condition in self.conditions}.values()
-        return sorted(highest, key=lambda c: np.nan_to_num(self.changes[tracker][c].value()))
-
 
 def _means(conditions: list[Condition], values: Floats, videos: Floats) -> dict[Condition, Score]:
     return {

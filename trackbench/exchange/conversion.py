@@ -13,7 +13,7 @@ from trackbench.datasets.labels.tracks import regions_from
 from trackbench.errors import TrackbenchError
 from trackbench.exchange.matfiles import MatRun, read_mat
 from trackbench.exchange.naming import ResultFile
-from trackbench.exchange.trajectories import Trajectory, read_trajectory
+from trackbench.exchange.trajectories import Trajectory, read_trajectory, times_beside
 from trackbench.io.boxfiles import (
     check_not_fractions,
     check_pixel_boxes,
@@ -124,8 +124,11 @@ class Converter:
             protocol, (variant, start) = "multistart", self._anchor_of(file)
         length = len(start.indices(len(sequence)))
         run = read_trajectory(file, sequence, length)
-        if run.times_fault:
-            self.times_faults.append(run.times_fault)
+        try:
+            times = times_beside(file, len(run.rows))
+        except TrackbenchError as error:  # the boxes are of use without them
+            times = np.full(len(run.rows), np.nan)
+            self.times_faults.append(str(error))
         if run.has_codes and file.anchor is None and not self._is_one_pass(file, run):
             protocol = "reset"
         if (protocol != "ope" or run.masks) and len(run.rows) != length:
@@ -143,25 +146,22 @@ class Converter:
         if polygons is not None:  # a box that was filled in has no region of its own
             polygons = padded(polygons, len(boxes))
             polygons = np.where(np.isnan(polygons), corners_of(boxes), polygons)
-        times, confidences = (padded(x[kept], len(boxes)) for x in (run.times, run.confidences))
+        times, confidences = (padded(x[kept], len(boxes)) for x in (times, run.confidences))
         record = self._record(protocol, variant, start.frame, float(np.nansum(times)) or None)
         return Run(record, boxes, states, times, confidences, polygons, run.masks)
 
     def _is_one_pass(self, file: ResultFile, run: Trajectory) -> bool:
         """VOT's files of one pass also open with a 1, so it takes their folder to tell."""
         usual = self._dataset.exports.experiment
-        if file.experiment in _ONE_PASS_EXPERIMENTS or (
-            usual == "longterm" and not file.experiment
-        ):
+        if file.experiment in _ONE_PASS_EXPERIMENTS or (usual, file.experiment) == ("longterm", ""):
             return True
         # VOTS calls its one pass `baseline`, and the toolkit has no resets for several objects.
         has_objects = self._sequence.object_id and file.path.parent.name == self._sequence.video
         return bool(usual == "baseline" or has_objects) and State.FAILED not in run.states
 
     def _anchor_of(self, file: ResultFile) -> tuple[int, Start]:
-        for variant, start in enumerate(
-            PROTOCOLS["multistart"].starts(self._sequence, self._rules)
-        ):
+        starts = PROTOCOLS["multistart"].starts(self._sequence, self._rules)
+        for variant, start in enumerate(starts):
             if start.frame == file.anchor:
                 return variant, start
         raise TrackbenchError(

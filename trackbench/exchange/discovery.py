@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -10,14 +10,8 @@ from urllib.parse import unquote
 from trackbench.datasets import Dataset
 from trackbench.datasets.base import plain_spelling
 from trackbench.datasets.catalogue import are_kin, benchmark_mentioned, benchmark_named
-from trackbench.exchange.naming import (
-    PARAMETERS,
-    Folders,
-    FoundTracker,
-    ResultFile,
-    names_dataset,
-    trackers_of,
-)
+from trackbench.exchange import naming
+from trackbench.exchange.naming import Folders, FoundTracker, ResultFile, names_dataset
 from trackbench.exchange.palettes import palette_index
 from trackbench.io.archives import archive_stem, is_archive
 from trackbench.io.boxfiles import holds_labels, peek
@@ -44,43 +38,39 @@ class _Shelf(NamedTuple):
     experiment: str
 
 
-@dataclass
-class Discovery:
-    """What a folder of published results holds for one dataset."""
-
-    trackers: list[FoundTracker] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
-    """What was passed over, and why."""
+_Files = dict[_Shelf, list[ResultFile]]
+_Strangers = dict[_Shelf, list[Path]]
+"""The files that name no sequence."""
 
 
-def discover(root: Path, source: Path, dataset: Dataset) -> Discovery:
-    """Find the trackers under `root`, which is the user's `source` or where that is unpacked."""
+def discover(root: Path, source: Path, dataset: Dataset) -> tuple[list[FoundTracker], list[str]]:
+    """The trackers under `root`, and remarks on what was passed over.
+
+    `root` is the user's `source`, or where that is unpacked.
+    """
     given = _given_folders(source, dataset)
     shelves, strangers = _shelved(root, given, dataset)
-    top = len(given) - 1
-    found, every = Discovery(), set(shelves)
-    if others := [shelf for shelf in shelves if shelf.experiment in _OTHER_EXPERIMENTS]:
-        names = sorted({f"{shelf.experiment}/" for shelf in others})
-        found.remarks.append(f"Passed over {listed(names)}: no protocol here scores such runs.")
-        shelves = {shelf: files for shelf, files in shelves.items() if shelf not in others}
-    if others := _of_other_benchmarks(shelves, strangers, dataset, top):
-        names = sorted({"/".join(shelf.folders[top:]) or source.name for shelf in others})
-        found.remarks.append(
+    top, remarks = len(given) - 1, []
+    if unscored := [shelf for shelf in shelves if shelf.experiment in _OTHER_EXPERIMENTS]:
+        names = sorted({f"{shelf.experiment}/" for shelf in unscored})
+        remarks.append(f"Passed over {listed(names)}: no protocol here scores such runs.")
+    shelves = {shelf: files for shelf, files in shelves.items() if shelf not in unscored}
+    if foreign := _of_other_benchmarks(shelves, strangers, dataset, top):
+        names = sorted({"/".join(shelf.folders[top:]) or source.name for shelf in foreign})
+        remarks.append(
             f"Passed over {listed(names, 3)}: the results there are for another benchmark than "
             f"{dataset.name}. If they are not, put them in a folder called {dataset.name}."
         )
-        shelves = {shelf: files for shelf, files in shelves.items() if shelf not in others}
-    explained = every - shelves.keys()
+    explained = {*unscored, *foreign}
     if unmatched := [p.name for s, paths in strangers.items() if s not in explained for p in paths]:
-        found.remarks.append(
+        remarks.append(
             f"Passed over {counted(len(unmatched), 'file')} for which {dataset.folder} has no "
             f"ground truth: {listed(unmatched, 3)}. A result is named after its sequence, or "
             "lies in a folder that is."
         )
-    placed = [file for shelf, files in shelves.items() for file in _placed(files, shelf, dataset)]
-    trackers = trackers_of(placed, dataset, len(given))
-    found.trackers = [_without_kin(tracker, dataset) for tracker in trackers]
-    return found
+    ours = [shelf for shelf in shelves if shelf not in foreign]
+    placed = [file for shelf in ours for file in _placed(shelves[shelf], shelf, dataset)]
+    return naming.trackers_of(placed, dataset, len(given)), remarks
 
 
 def _given_folders(source: Path, dataset: Dataset) -> Folders:
@@ -95,18 +85,15 @@ def _given_folders(source: Path, dataset: Dataset) -> Folders:
     while count < len(folders) and (
         dataset.match(outermost := folders[-count])
         or outermost in _EXPERIMENTS
-        or PARAMETERS.fullmatch(outermost)
+        or naming.PARAMETERS.fullmatch(outermost)
     ):
         count += 1
     return folders[-count:]
 
 
-def _shelved(
-    root: Path, given: Folders, dataset: Dataset
-) -> tuple[dict[_Shelf, list[ResultFile]], dict[_Shelf, list[Path]]]:
-    """The files that name a sequence, and those that name none."""
-    shelves: dict[_Shelf, list[ResultFile]] = {}
-    strangers: dict[_Shelf, list[Path]] = {}
+def _shelved(root: Path, given: Folders, dataset: Dataset) -> tuple[_Files, _Strangers]:
+    shelves: _Files = {}
+    strangers: _Strangers = {}
     reader = _NameReader(dataset)
     for inner_folders, paths, has_images in _files_under(root):
         folders = (*given, *inner_folders)
@@ -149,9 +136,7 @@ def _files_under(root: Path) -> list[tuple[Folders, list[Path], bool]]:
         return [((), [root], False)]
     found = []
     for folder, subfolders, names in os.walk(root):
-        subfolders[:] = sorted(
-            (name for name in subfolders if not is_clutter(name)), key=natural_key
-        )
+        subfolders[:] = sorted(filterfalse(is_clutter, subfolders), key=natural_key)
         wanted = (n for n in names if n.lower().endswith(_SUFFIXES) and not is_clutter(n))
         paths = [Path(folder, name) for name in sorted(wanted, key=natural_key)]
         has_images = any(name.lower().endswith(".png") for name in names)
@@ -230,10 +215,7 @@ def _result_file(path: Path, sequence: str, rest: str, *, is_last: bool = True) 
 
 
 def _of_other_benchmarks(
-    shelves: dict[_Shelf, list[ResultFile]],
-    strangers: dict[_Shelf, list[Path]],
-    dataset: Dataset,
-    top: int,
+    shelves: _Files, strangers: _Strangers, dataset: Dataset, top: int
 ) -> list[_Shelf]:
     """Benchmarks share names, and OTB's Basketball even has as many frames as VOT's."""
 
@@ -271,12 +253,3 @@ def _placed(files: list[ResultFile], shelf: _Shelf, dataset: Dataset) -> list[Re
         file._replace(folders=before + after, filed_under=mark, is_above=not after)
         for file in files
     ]
-
-
-def _without_kin(tracker: FoundTracker, dataset: Dataset) -> FoundTracker:
-    """`OTB2013/` beside `OTB100/` holds other runs of the same sequences, or else the rest."""
-    exact = [file for file in tracker.files if benchmark_named(file.filed_under) == dataset.name]
-    kin = {f for f in tracker.files if benchmark_named(f.filed_under) not in (None, dataset.name)}
-    if {file.sequence for file in exact} & {file.sequence for file in kin}:
-        tracker.files = [file for file in tracker.files if file not in kin]
-    return tracker

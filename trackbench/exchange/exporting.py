@@ -6,7 +6,6 @@ import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from trackbench.messages import counted, listed, note
 from trackbench.protocols import DEFAULT, PROTOCOLS
 from trackbench.regions import padded
 from trackbench.results.run import Run, RunKey
+from trackbench.results.selection import Stored, stored_runs
 from trackbench.results.store import DatasetResults
 from trackbench.scoring.frames import State
 
@@ -28,28 +28,21 @@ _MISS = (-10_000.0, -10_000.0, 1.0, 1.0)
 
 
 def export(
-    results: DatasetResults,
-    trackers: dict[str, frozenset[RunKey]],
-    layout: str,
-    target: Path,
-    *,
-    overwrite: bool = False,
+    results: DatasetResults, trackers: list[str], layout: str, target: Path, *, overwrite: bool
 ) -> list[Path]:
     """Write under `target` those of each tracker's runs that the layout has a place for.
 
     Nothing is written if other files are in the way, unless `overwrite` is set. Returns the
     folders and archives made.
     """
-    names = LAYOUTS[layout].names(results.trackers())
+    stored, everyone = stored_runs(results, trackers), results.trackers()
     with tempfile.TemporaryDirectory() as scratch:
-        draft = Path(scratch)
-        places = {
-            place: None
-            for tracker, keys in trackers.items()
-            for place in _write_layout(results, tracker, names[tracker], keys, layout, draft)
-        }
+        draft, places = Path(scratch), []
+        for tracker, runs in stored.items():
+            alias = LAYOUTS[layout].name(tracker, everyone)
+            places += _write_layout(results, tracker, alias, runs.keys, layout, draft)
         if not places:
-            raise TrackbenchError(_nothing_to_export(trackers, layout))
+            raise TrackbenchError(_nothing_to_export(stored, layout))
         files = [path.relative_to(draft) for path in sorted(draft.rglob("*")) if path.is_file()]
         changed = [name for name in files if not _is_same(draft / name, target / name)]
         replaced = [target / name for name in changed if (target / name).exists()]
@@ -60,7 +53,7 @@ def export(
         for name in changed:
             with replacing(target / name) as copy:
                 copy.write_bytes((draft / name).read_bytes())
-    return [target / place for place in places]
+    return [target / place for place in dict.fromkeys(places)]
 
 
 def write_submission(
@@ -96,11 +89,10 @@ def _write_layout(
     layout: str,
     target: Path,
 ) -> list[str]:
-    chosen = LAYOUTS[layout]
-    places: dict[str, None] = {}
+    chosen, places = LAYOUTS[layout], []
     for batch in _batches(results, tracker, alias, keys, chosen.protocols):
         for folder, files in chosen.files(batch).items():
-            places[folder] = None
+            places.append(folder)
             for name, content in files.items():
                 path = target / folder / name
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -111,12 +103,12 @@ def _write_layout(
         note(chosen.advice.format(name=alias))
     if places and results.dataset.exports.submission:
         archive = write_submission(results, tracker, keys, target / f"{safe_name(tracker)}.zip")
-        places[archive.name] = None
-    return list(places)
+        places.append(archive.name)
+    return places
 
 
-def _nothing_to_export(trackers: dict[str, frozenset[RunKey]], layout: str) -> str:
-    stored = {key.protocol for keys in trackers.values() for key in keys}
+def _nothing_to_export(trackers: dict[str, Stored], layout: str) -> str:
+    stored = {key.protocol for runs in trackers.values() for key in runs.keys}
     others = [name for name, each in LAYOUTS.items() if stored & set(each.protocols)]
     advice = f"Try --format {' or '.join(others)}." if others else "Run them under one of those."
     return (
@@ -163,11 +155,10 @@ def _batches(
     """`alias` is the tracker's name in the files."""
     dataset, names = results.dataset, set(results.dataset.names)
     for protocol in protocols:
-        wanted = (key for key in keys if key.protocol == protocol and key.sequence in names)
-        ordered = sorted(wanted, key=lambda key: (key.sequence, key.repeat, key.variant))
-        by_sequence = {
-            name: list(group) for name, group in groupby(ordered, attrgetter("sequence"))
-        }
+        by_sequence: dict[str, list[RunKey]] = {}
+        for key in sorted(keys, key=attrgetter("sequence", "repeat", "variant")):
+            if key.protocol == protocol and key.sequence in names:
+                by_sequence.setdefault(key.sequence, []).append(key)
         videos: dict[str, list[str]] = {}
         for sequence in map(dataset.load, by_sequence):
             video = sequence.video if sequence.object_id else sequence.name

@@ -2,11 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from itertools import groupby
-from operator import attrgetter
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +10,7 @@ from trackbench.datasets import Dataset
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.exchange.conversion import Converter, answers_of
 from trackbench.exchange.discovery import discover
-from trackbench.exchange.naming import FoundTracker
+from trackbench.exchange.naming import FoundTracker, ResultFile
 from trackbench.io.archives import archive_stem, is_archive, unpack
 from trackbench.messages import counted, listed, note, progress_bars
 from trackbench.protocols import PROTOCOLS
@@ -24,13 +20,11 @@ from trackbench.results.store import DatasetResults
 _FRAMES_KEPT = 2_000_000
 
 
-@dataclass
-class ImportSummary:
-    """The trackers that were stored, and what was not."""
+class ImportSummary(NamedTuple):
+    """The trackers that were stored, and a message for each cause of a refusal."""
 
-    trackers: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    """A message for each cause of a refusal. The other files are imported."""
+    trackers: list[str]
+    problems: list[str]
 
 
 class FreshResults(DatasetResults):
@@ -53,10 +47,6 @@ class FreshResults(DatasetResults):
         return self._kept.get((tracker, key)) or super().read(tracker, key)
 
 
-class _InTheWayError(TrackbenchError):
-    pass
-
-
 class _Refusal(NamedTuple):
     tracker: str
     sequence: str
@@ -71,48 +61,46 @@ def import_results(
     `tracker` names the result, or picks one where there are several. `overwrite` replaces the
     stored runs of the same name.
     """
-    summary, refusals = ImportSummary(), []
-    dataset = results.dataset
-    with _as_folder(source) as root:
-        found = discover(root, source, dataset)
-        if not found.trackers:
+    dataset, summary, refusals = results.dataset, ImportSummary([], []), []
+    with tempfile.TemporaryDirectory() as scratch:
+        root = source.resolve()
+        if source.is_file() and is_archive(source.name):
+            root = Path(scratch, archive_stem(source.name))
+            unpack(source, root)
+        found, passed_over = discover(root, source, dataset)
+        if not found:
             nothing = (
                 f"No result file in {source} is for a sequence in {dataset.folder}, such as "
                 f"{dataset.names[0]}. Give the folder or the archive that holds the boxes."
             )
-            raise TrackbenchError(" ".join([nothing, *found.remarks]))
-        for each in _chosen(found.trackers, tracker, source):
+            raise TrackbenchError(" ".join([nothing, *passed_over]))
+        for each in _chosen(found, tracker, source):
             runs, refused, remarks = _converted(each, dataset, str(source.resolve()))
             refusals += refused
             for remark in remarks:
                 note(remark.replace(str(root), str(source)))
-            try:
-                if runs:
-                    _store(results, each.name, runs, overwrite)
-                    summary.trackers.append(each.name)
-            except _InTheWayError as error:
-                summary.problems.append(str(error))
-    for remark in found.remarks:
+            if runs and (obstacle := _store(results, each.name, runs, overwrite)):
+                summary.problems.append(obstacle)
+            elif runs:
+                summary.trackers.append(each.name)
+    for remark in passed_over:
         note(remark)
-    summary.problems += [text.replace(str(root), str(source)) for text in _by_cause(refusals)]
+    summary.problems.extend(text.replace(str(root), str(source)) for text in _by_cause(refusals))
     return summary
-
-
-@contextmanager
-def _as_folder(source: Path) -> Iterator[Path]:
-    if not (source.is_file() and is_archive(source.name)):
-        yield source.resolve()
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, archive_stem(source.name))
-        unpack(source, folder)
-        yield folder
 
 
 def _chosen(found: list[FoundTracker], tracker: str | None, source: Path) -> list[FoundTracker]:
     if tracker is None:
-        if unnamed := [each for each in found if not each.name]:
-            raise UsageError(_how_to_name(unnamed[0], source, is_alone=len(found) == 1))
+        unnamed = [each.files[0].path for each in found if not each.name]
+        if unnamed and len(found) == 1:
+            raise UsageError(
+                f"Nothing in {source} names its tracker. Give the name with --tracker."
+            )
+        if unnamed:
+            raise UsageError(
+                f"{source} holds several trackers, and nothing names the one with "
+                f"{Path(*unnamed[0].parts[-2:])}. Put its files in a folder named after it."
+            )
         return found
     if not tracker.strip():
         raise UsageError("--tracker must not be empty.")
@@ -129,34 +117,23 @@ def _chosen(found: list[FoundTracker], tracker: str | None, source: Path) -> lis
     return [replace(matches[0], name=matches[0].name or tracker)]
 
 
-def _how_to_name(tracker: FoundTracker, source: Path, *, is_alone: bool) -> str:
-    if is_alone:
-        return f"Nothing in {source} names its tracker. Give the name with --tracker."
-    example = Path(*tracker.files[0].path.parts[-2:])
-    return (
-        f"{source} holds several trackers, and nothing names the one with {example}. "
-        "Put its files in a folder named after it."
-    )
-
-
 def _converted(
     tracker: FoundTracker, dataset: Dataset, source: str
 ) -> tuple[list[Run], list[_Refusal], list[str]]:
     """The runs, the sequences that are refused, and remarks on what was left out of the rest."""
     runs, refusals, untimed, cut = [], [], [], []
-    by_sequence = groupby(sorted(tracker.files, key=attrgetter("sequence")), attrgetter("sequence"))
+    files: dict[str, list[ResultFile]] = {}
+    for file in tracker.files:
+        files.setdefault(file.sequence, []).append(file)
     with progress_bars() as bars:
-        task = bars.add_task(f"Reading {tracker.name}", total=len(tracker.files))
-        for name, group in by_sequence:
-            files = list(group)
+        for name in bars.track(sorted(files), description=f"Reading {tracker.name}"):
             try:
                 converter = Converter(dataset, dataset.load(name), tracker.name, source)
-                runs += list(converter.runs_of(files))
+                runs += list(converter.runs_of(files[name]))
                 untimed += converter.times_faults
                 cut += [name] if converter.has_cut_rows else []
             except TrackbenchError as error:
                 refusals.append(_Refusal(tracker.name, name, str(error)))
-            bars.advance(task, len(files))
     remarks = []
     if untimed:
         count = counted(len(untimed), "run")
@@ -173,9 +150,8 @@ def _by_cause(refusals: list[_Refusal]) -> list[str]:
     """One message for the refusals that differ only in their files, sequences and numbers."""
     causes: dict[str, list[_Refusal]] = {}
     for each in refusals:
-        words = re.sub(
-            rf"/.*?\.\w{{3,5}}\b|(?<!\w){re.escape(each.sequence)}(?!\w)", "", each.message
-        )
+        file_or_sequence = rf"/.*?\.\w{{3,5}}\b|(?<!\w){re.escape(each.sequence)}(?!\w)"
+        words = re.sub(file_or_sequence, "", each.message)
         causes.setdefault(re.sub(r"\S*[/\d]\S*", "", words), []).append(each)
     messages = []
     for first, *others in causes.values():
@@ -185,19 +161,19 @@ def _by_cause(refusals: list[_Refusal]) -> list[str]:
         ]
         verb = "is" if len(names) == 1 else "are"
         likewise = f"\nSo {verb} {listed(names, 8)}." if names else ""
-        messages.append(
-            f"{first.tracker} on {first.sequence} is refused: {first.message}{likewise}"
-        )
+        refused = f"{first.tracker} on {first.sequence} is refused"
+        messages.append(f"{refused}: {first.message}{likewise}")
     return messages
 
 
-def _store(results: DatasetResults, tracker: str, runs: list[Run], overwrite: bool) -> None:
+def _store(results: DatasetResults, tracker: str, runs: list[Run], overwrite: bool) -> str | None:
+    """Gives the reason, if the runs are not stored."""
     with results.writing([tracker]):
         stored = list(results.records(tracker, skip_damaged=True))
         if stored and overwrite:
             results.replace(tracker, runs)
         elif stored and not _are_one_version(results, stored, runs):
-            raise _InTheWayError(
+            return (
                 f"{results.tracker_folder(tracker)} holds other results under the name {tracker}. "
                 "Pass --overwrite to replace them all, or import this tracker's files alone, "
                 "with another name in --tracker."
@@ -208,6 +184,7 @@ def _store(results: DatasetResults, tracker: str, runs: list[Run], overwrite: bo
     sequences = {run.record.key.sequence for run in runs}
     protocols = " and ".join(dict.fromkeys(run.record.key.protocol.upper() for run in runs))
     note(f"Imported {tracker}: {counted(len(sequences), 'sequence')}, {protocols}.")
+    return None
 
 
 def _are_one_version(results: DatasetResults, stored: list[Record], runs: list[Run]) -> bool:

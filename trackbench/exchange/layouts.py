@@ -67,18 +67,13 @@ class SequenceRuns:
         return f"{self.dataset.exports.folders.get(toolkit, usual)}/{self.tracker}"
 
 
-def _file_names(trackers: list[str]) -> dict[str, str]:
-    return {tracker: safe_name(tracker) for tracker in trackers}
-
-
-def _vot_names(trackers: list[str]) -> dict[str, str]:
+def _vot_name(tracker: str, everyone: list[str]) -> str:
     """VOT's toolkit takes only these characters. A digest tells namesakes apart."""
-    names = {each: "_".join(re.findall(r"[A-Za-z0-9_-]+", each))[-200:] for each in trackers}
-    uses = Counter(map(str.lower, names.values()))
-    for tracker, name in names.items():
-        if name != tracker and (not name or uses[name.lower()] > 1):
-            names[tracker] = f"{name or 'tracker'}_{digest(os.fsencode(tracker))[:6]}"
-    return names
+    names = {each: "_".join(re.findall(r"[A-Za-z0-9_-]+", each))[-200:] for each in everyone}
+    name, uses = names[tracker], Counter(map(str.lower, names.values()))
+    if name == tracker or (name and uses[name.lower()] == 1):
+        return name
+    return f"{name or 'tracker'}_{digest(os.fsencode(tracker))[:6]}"
 
 
 class ExportLayout(NamedTuple):
@@ -88,8 +83,8 @@ class ExportLayout(NamedTuple):
     """By the folder that holds them."""
     protocols: tuple[str, ...]
     """Where two have one place, the later takes it."""
-    names: Callable[[list[str]], dict[str, str]] = _file_names
-    """From the names of all stored trackers, what each is called there."""
+    name: Callable[[str, list[str]], str] = lambda tracker, everyone: safe_name(tracker)
+    """What a tracker is called there, among all the stored ones."""
     advice: str = ""
     """What else the toolkit needs before it scores the tracker `{name}`."""
 
@@ -156,25 +151,21 @@ def _vot_files(batch: SequenceRuns, *, for_toolkit: bool, binary: bool = False) 
 
 def _vots_files(batch: SequenceRuns) -> Files:
     """As `vot pack` writes them. The server takes one run of each object."""
-    name = _vot_names([batch.tracker])[batch.tracker]
+    name = _vot_name(batch.tracker, [batch.tracker])
     files = _vot_files(replace(batch, runs=batch.first_repeat), for_toolkit=True, binary=True)
     return files | {"manifest.yml": f"identifier: '{name}'\nplatform: {sys.platform}\n"}
 
 
 def _numbered_files(batch: SequenceRuns) -> Files:
     stem = "/".join([safe_name(batch.sequence.name)] * 2)
-    files: Files = {
-        f"{stem}_{number:03d}.txt": format_rows(run.boxes)
-        for number, run in enumerate(batch.runs, 1)
-    }
-    return files | {f"{stem}_time.txt": _times(batch.runs)}
+    boxes = {f"{stem}_{n:03d}.txt": format_rows(run.boxes) for n, run in enumerate(batch.runs, 1)}
+    return {**boxes, f"{stem}_time.txt": _times(batch.runs)}
 
 
 def _flat_file(batch: SequenceRuns) -> Files:
     """A row without a box is written as one without a size, since a server reads numbers."""
-    return {
-        f"{safe_name(batch.sequence.name)}.txt": format_rows(np.nan_to_num(batch.runs[0].boxes))
-    }
+    boxes = np.nan_to_num(batch.runs[0].boxes)
+    return {f"{safe_name(batch.sequence.name)}.txt": format_rows(boxes)}
 
 
 def _in_own_folders(batch: SequenceRuns) -> Files | None:
@@ -283,7 +274,7 @@ LAYOUTS = {
     "vot": ExportLayout(
         _vot,
         ("ope", "reset", "multistart"),
-        _vot_names,
+        _vot_name,
         "VOT's toolkit scores {name} once the workspace's trackers.ini has a section [{name}], "
         "with the lines `protocol = trax` and `command = none`.",
     ),

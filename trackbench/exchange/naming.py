@@ -116,6 +116,8 @@ def trackers_of(files: list[ResultFile], dataset: Dataset, given: int) -> list[F
         name = _RESULT_SUFFIX.sub("", "_".join(parts))
         trackers.append(FoundTracker(name, group, {name, *parts, *folders[-2:], file.label} - {""}))
     _tell_apart(trackers)
+    for each in trackers:
+        each.files = _without_kin(each.files, dataset)
     uses = Counter(each.name for each in trackers)
     return [each if uses[each.name] == 1 else replace(each, name="") for each in trackers]
 
@@ -199,3 +201,10 @@ def _tell_apart(trackers: list[FoundTracker]) -> None:
             rest = "_".join(filter(None, path[shared:]))
             name = rest if found.name in rest else "_".join(filter(None, (found.name, rest)))
             found.name = "" if name.isdecimal() else name
+
+
+def _without_kin(files: list[ResultFile], dataset: Dataset) -> list[ResultFile]:
+    """`OTB2013/` beside `OTB100/` holds other runs of the same sequences, or else the rest."""
+    exact = {file.sequence for file in files if benchmark_named(file.filed_under) == dataset.name}
+    kin = {f for f in files if benchmark_named(f.filed_under) not in (None, dataset.name)}
+    return [f for f in files if f not in kin] if exact & {f.sequence for f in kin} else files

@@ -28,28 +28,23 @@ class Trajectory(NamedTuple):
     rows: Floats
     """Four or eight numbers a frame, and NaN where a code stands."""
     states: States
-    times: Floats
     confidences: Floats
     masks: EncodedMasks | None
     is_explicit: bool
     """Whether a header, codes or masks settle what its columns are."""
     has_codes: bool
     """Whether it is in VOT's format, where the code 1 stands for the first box."""
-    times_fault: str | None
-    """Why its times could not be read. The boxes are of use without them."""
 
 
 def read_trajectory(file: ResultFile, sequence: Sequence, expected: int) -> Trajectory:
     """`expected` is the number of frames in the run."""
-    path, table, masks = file.path, None, None
+    path, origin, table, masks = file.path, sequence.origin, None, None
     if path.is_dir():
-        numbers, masks = _rows_and_masks(
-            masks_in(path, sequence, file.palette_index), sequence.origin
-        )
+        numbers, masks = _rows_and_masks(masks_in(path, sequence, file.palette_index), origin)
     elif path.suffix.lower() == ".bin":
-        numbers, masks = _rows_and_masks(regions_in_binary(path), sequence.origin)
+        numbers, masks = _rows_and_masks(regions_in_binary(path), origin)
     elif re.search(r"m(?<!\wm)-?\d+,-?\d+,", text := read_text(path)):
-        numbers, masks = _rows_and_masks(parse_regions(text, path), sequence.origin)
+        numbers, masks = _rows_and_masks(parse_regions(text, path), origin)
     else:
         table = read_table(path, widths=(4, 8, 1), expected=expected)
         order = table.frame_order()
@@ -70,12 +65,8 @@ def read_trajectory(file: ResultFile, sequence: Sequence, expected: int) -> Traj
         confidences = np.array([_number(cell, table.place(row)) for row, cell in cells])[order]
     else:
         confidences = _confidences_beside(path, len(rows))
-    try:
-        times, fault = _times_beside(file, len(rows)), None
-    except TrackbenchError as error:
-        times, fault = np.full(len(rows), np.nan), str(error)
     is_explicit = bool(has_codes or table is None or table.header)
-    return Trajectory(rows, states, times, confidences, masks, is_explicit, has_codes, fault)
+    return Trajectory(rows, states, confidences, masks, is_explicit, has_codes)
 
 
 def _rows_and_masks(regions: Iterable[Region], origin: int) -> tuple[Floats, EncodedMasks | None]:
@@ -124,7 +115,7 @@ def _confidences_beside(path: Path, rows: int) -> Floats:
     return np.full(rows, np.nan)
 
 
-def _times_beside(file: ResultFile, rows: int) -> Floats:
+def times_beside(file: ResultFile, rows: int) -> Floats:
     """The seconds for each frame, from where the toolkits put them. They write 0 for unknown."""
     stem = file.path.stem
     names = [f"{stem}_time.value", f"{stem}_time.txt", f"times/{stem}_time.txt"]

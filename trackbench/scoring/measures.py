@@ -8,7 +8,7 @@ import numpy as np
 from trackbench.errors import TrackbenchError
 from trackbench.regions import Floats
 from trackbench.scoring.frames import ScoredRun
-from trackbench.scoring.measure import Curve, Measure, divided, share_at, share_measure
+from trackbench.scoring.measure import Count, Curve, Measure, divided, share_at, share_measure
 
 # MATLAB's 0:0.05:1 counts up to the middle and down from the end. Whole-pixel boxes often land
 # exactly on a threshold, so the last bit shows in the score.
@@ -40,7 +40,7 @@ def _distances(run: ScoredRun) -> Floats:
     return np.append(_up_to(values, DISTANCE_THRESHOLDS), len(values))
 
 
-def _relative_distances(run: ScoredRun) -> Floats:
+def _relative(run: ScoredRun) -> Floats:
     values = run.errors.relative_distance[run.counted]
     return np.append(_up_to(values, RELATIVE_THRESHOLDS), len(values))
 
@@ -81,6 +81,18 @@ def _success_rate(name: str, title: str, threshold: float) -> Measure:
     return share_measure(name, title, _overlaps, score, description=description)
 
 
+def _precision(name: str, title: str, count: Count, curve: Curve, limit: str) -> Measure:
+    near = f"The share of frames in which the box's centre is within {limit} of the true centre."
+    return share_measure(name, title, count, partial(share_at, 20), curve=curve, description=near)
+
+
+def _precision_auc(name: str, title: str, count: Count, curve: Curve, limit: str) -> Measure:
+    near = "The share of frames in which the box's centre is near the true centre"
+    description = f"{near}, averaged over limits from 0 to {limit}."
+    score = partial(_mean_share, 51)
+    return share_measure(name, title, count, score, curve=curve, description=description)
+
+
 MEAN_OVERLAP = partial(share_at, 21)
 _SUCCESS = success_curve("success", "Success", "Overlap threshold")
 _PRECISION = _precision_curve("precision", "Precision", "pixels", DISTANCE_THRESHOLDS)
@@ -101,41 +113,12 @@ ONE_PASS = (
         description="The area under the success curve: the share of frames whose overlap "
         "exceeds a threshold, averaged over thresholds from 0 to 1.",
     ),
-    share_measure(
-        "precision_20",
-        "Precision 20 px",
-        _distances,
-        partial(share_at, 20),
-        curve=_PRECISION,
-        description="The share of frames in which the box's centre is within 20 pixels of the "
-        "true centre.",
-    ),
+    _precision("precision_20", "Precision 20 px", _distances, _PRECISION, "20 pixels"),
     _success_rate("pascal", "PASCAL", 0.5),
-    share_measure(
-        "precision_auc",
-        "Precision AUC",
-        _distances,
-        partial(_mean_share, 51),
-        description="The share of frames in which the box's centre is near the true centre, "
-        "averaged over limits from 0 to 50 pixels.",
-    ),
-    share_measure(
-        "norm_precision",
-        "Norm. precision",
-        _relative_distances,
-        partial(share_at, 20),
-        curve=_NORMALISED,
-        description="The share of frames in which the box's centre is within 0.2 target sizes "
-        "of the true centre.",
-    ),
-    share_measure(
-        "norm_precision_auc",
-        "Norm. precision AUC",
-        _relative_distances,
-        partial(_mean_share, 51),
-        curve=_NORMALISED,
-        description="The share of frames in which the box's centre is near the true centre, "
-        "averaged over limits from 0 to 0.5 target sizes.",
+    _precision_auc("precision_auc", "Precision AUC", _distances, _PRECISION, "50 pixels"),
+    _precision("norm_precision", "Norm. precision", _relative, _NORMALISED, "0.2 target sizes"),
+    _precision_auc(
+        "norm_precision_auc", "Norm. precision AUC", _relative, _NORMALISED, "0.5 target sizes"
     ),
     _distance(
         "mean_distance",

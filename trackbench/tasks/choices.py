@@ -1,4 +1,4 @@
-"""Reading the choices that tables, plots and strips share."""
+"""What tables, plots and strips share: their options, and where they may be written."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -8,8 +8,8 @@ from trackbench.datasets.catalogue import bare_name
 from trackbench.errors import UsageError
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.io.files import check_output
-from trackbench.results.selection import resolve_tracker, resolve_trackers
-from trackbench.tasks.score import Names, as_list
+from trackbench.protocols import DEFAULT
+from trackbench.results.selection import resolve_tracker
 
 Length = str | float | None
 
@@ -33,12 +33,7 @@ def inches(length: Length) -> float | None:
 
 def trackers_of(evaluations: Iterable[Evaluation]) -> list[str]:
     """The names of those that any of them ranks."""
-    return list(dict.fromkeys(t.name for each in evaluations for t in each.trackers))
-
-
-def highlighted(spellings: Names, trackers: list[str]) -> frozenset[str]:
-    """The stored names that these names or patterns select."""
-    return frozenset(resolve_trackers(as_list(spellings), trackers))
+    return list(dict.fromkeys(name for each in evaluations for name in each.names))
 
 
 def renamed(
@@ -50,6 +45,14 @@ def renamed(
         by_spelling.get(bare_name(old)) or resolve_tracker(old, trackers): new
         for old, new in (names or {}).items()
     }
+
+
+def plots_folder(evaluation: Evaluation) -> Path:
+    """A subset such as otb50, and a protocol other than OPE, each have a subfolder."""
+    dataset, folder = evaluation.dataset, evaluation.results.folder / "plots"
+    if dataset.name != dataset.stored_as:
+        folder /= dataset.name
+    return folder if evaluation.protocol.name == DEFAULT.name else folder / evaluation.protocol.name
 
 
 def guard(outputs: Iterable[Path], evaluations: list[Evaluation], *inputs: Path) -> None:

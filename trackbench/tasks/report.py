@@ -5,10 +5,10 @@ from pathlib import Path, PosixPath
 
 from trackbench.arguments import checked
 from trackbench.errors import UsageError
-from trackbench.evaluation.finding import Query, find_evaluations
+from trackbench.evaluation.finding import find_evaluations
 from trackbench.reporting.render.html.page import write_report
 from trackbench.tasks.choices import guard
-from trackbench.tasks.score import Folder, Names, query_of
+from trackbench.tasks.score import Folder, Names, Paths, query_of
 
 _SUFFIXES = ".html", ".htm"
 
@@ -28,7 +28,7 @@ class ReportPath(PosixPath):
 
 @checked
 def report(
-    dataset: Folder = None,
+    dataset: Paths | None = None,
     *,
     trackers: Names = (),
     sequences: Names = (),
@@ -38,16 +38,11 @@ def report(
     results: Folder = None,
 ) -> Path:
     """Write the report, by default as `report.html` in the results folder, and return its path."""
-    query = query_of(dataset, trackers, sequences, protocol, data, results)
-    return ReportPath(report_on(query, Path(output) if output else None))
-
-
-def report_on(query: Query, output: Path | None) -> Path:
     # Under any other name, it could replace a stored run or a tracker's code.
-    if output and (output.suffix.lower() not in _SUFFIXES or output.is_dir()):
+    if output and (Path(output).suffix.lower() not in _SUFFIXES or Path(output).is_dir()):
         raise UsageError(f"The report is a file whose name ends in .html, which {output} is not.")
-    evaluations = find_evaluations(query)
-    output = output or evaluations[0].results.root / "report.html"
-    guard([output], evaluations)
-    write_report(evaluations, output, stressed_in_full=bool(query.datasets))
-    return output
+    evaluations = find_evaluations(query_of(dataset, trackers, sequences, protocol, data, results))
+    path = ReportPath(output or evaluations[0].results.root / "report.html")
+    guard([path], evaluations)
+    write_report(evaluations, path, stressed_in_full=bool(dataset))
+    return path

@@ -1,17 +1,17 @@
 """Scoring and comparing stored results."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal
 
 from trackbench.arguments import checked
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.finding import Query, find_comparisons, find_evaluations
 from trackbench.evaluation.gates import Gates, Verdict
-from trackbench.reporting.content.frames import frame_rows
-from trackbench.reporting.content.rows import Row, columns_of, score_rows
+from trackbench.reporting.content.rows import score_rows
+from trackbench.reporting.render.text import as_data_frame
 from trackbench.results.selection import match_trackers, resolve_tracker
 from trackbench.results.store import Results
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Names = str | Iterable[str]
 Folder = str | Path | None
+Paths = str | Path | Iterable[str | Path]
 
 
 @checked
@@ -29,7 +30,7 @@ def score(
     trackers: Names = (),
     sequences: Names = (),
     protocol: str | None = None,
-    by: str | None = None,
+    by: Literal["sequence", "attribute", "frame"] | None = None,
     data: Folder = None,
     results: Folder = None,
 ) -> "pd.DataFrame":
@@ -92,13 +93,14 @@ def gated(
     return evaluations, verdicts
 
 
-def as_list(names: Names) -> list[str]:
-    """One name, or several."""
-    return [names] if isinstance(names, str) else list(names)
+def as_list(value: Any) -> list[Any]:
+    """An argument that takes one value or several, as a list."""
+    is_several = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+    return list(value) if is_several else [value]
 
 
 def query_of(
-    dataset: Folder,
+    datasets: Paths | None,
     trackers: Names,
     sequences: Names,
     protocol: str | None,
@@ -106,20 +108,10 @@ def query_of(
     results: Folder,
 ) -> Query:
     """The query for the arguments that the Python functions share."""
-    datasets = (dataset,) if dataset else ()
-    return Query(datasets, (*as_list(trackers),), (*as_list(sequences),), protocol, data, results)
-
-
-def rows_of(evaluations: list[Evaluation], by: str | None) -> list[Row]:
-    """The rows of `score --format csv`."""
-    if by == "frame":
-        return [row for evaluation in evaluations for row in frame_rows(evaluation)]
-    return [row for evaluation in evaluations for row in score_rows(evaluation, by)]
+    named = tuple(as_list(datasets)) if datasets else ()
+    return Query(named, (*as_list(trackers),), (*as_list(sequences),), protocol, data, results)
 
 
 def as_frame(evaluations: list[Evaluation], by: str | None) -> "pd.DataFrame":
-    """The same rows as a DataFrame."""
-    import pandas as pd  # the commands start faster without it
-
-    rows = rows_of(evaluations, by)
-    return pd.DataFrame(rows, columns=columns_of(rows))
+    """The rows of `score --format csv`."""
+    return as_data_frame([row for each in evaluations for row in score_rows(each, by)])

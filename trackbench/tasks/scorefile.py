@@ -117,9 +117,8 @@ def _ranked(model: Evaluation, parts: dict[str, _Part]) -> Iterator[Row]:
     score = model.score(model.trackers[0], model.headline)
     scores = {name: replace(score, counts=np.array(part.counts)) for name, part in parts.items()}
     names = sorted(scores, key=lambda name: (badness(model.headline, scores[name]), name))
-    for rank, (name, tied) in enumerate(
-        zip(names, tied_pairs([scores[n] for n in names]), strict=True), 1
-    ):
+    ties = tied_pairs([scores[name] for name in names])
+    for rank, (name, tied) in enumerate(zip(names, ties, strict=True), 1):
         others = "; ".join(compress(names, tied)) if model.has_intervals else ""
         overall, *rest = parts[name].rows
         yield overall | {"rank": rank, "tied_with": others}

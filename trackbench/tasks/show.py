@@ -13,12 +13,11 @@ from trackbench.evaluation.finding import Query, find_one_evaluation
 from trackbench.io.files import safe_name
 from trackbench.reporting.content.traces import TracedRun
 from trackbench.reporting.render.figures.canvas import PICTURES, save
-from trackbench.reporting.render.figures.catalogue import plots_folder
 from trackbench.reporting.render.figures.pictures import Strip, strip_figure, write_video
 from trackbench.reporting.render.figures.style import Look
-from trackbench.tasks.choices import Length, guard
+from trackbench.tasks.choices import Length, guard, plots_folder
 from trackbench.tasks.plot import Sheets, look_of
-from trackbench.tasks.score import Folder, Names, query_of
+from trackbench.tasks.score import Folder, Names, as_list, query_of
 
 _MOST_FRAMES = 120
 
@@ -49,8 +48,7 @@ def show(
     or SEQUENCE:NUMBER. Nothing is written without `output`, which names a picture or a video.
     """
     query = query_of(dataset, trackers, sequences, protocol, data, results)
-    numbers = frames if isinstance(frames, Iterable) and not isinstance(frames, str) else [frames]
-    found, strips = find_strips(query, numbers, count, run, repeat)
+    found, strips = find_strips(query, as_list(frames), count, run, repeat)
     look = look_of(found, width, highlight, rename, style)
     if output:
         write_strips(found, strips, look, zoom, Path(output))

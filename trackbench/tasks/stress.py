@@ -1,7 +1,7 @@
 """Running trackers on a dataset's clips under each stress, and without."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated
 
 from trackbench.arguments import Rule, checked
 from trackbench.datasets.stress.base import CYCLE
@@ -11,7 +11,7 @@ from trackbench.errors import TrackbenchError, UsageError
 from trackbench.evaluation.finding import Query, evaluate
 from trackbench.evaluation.sensitivity import Sensitivity
 from trackbench.messages import counted, note
-from trackbench.reporting.content.stress import stress_charts, stress_notes, stress_rows
+from trackbench.reporting.content.stress import stress_charts, stress_rows, stress_table
 from trackbench.reporting.render.figures.charts import panel_figure
 from trackbench.reporting.render.figures.style import Look, styles_for
 from trackbench.results.selection import NothingToScoreError, stored_runs
@@ -23,21 +23,12 @@ from trackbench.tasks.forecast import forecast
 from trackbench.tasks.run import prepared, several
 from trackbench.tasks.score import Folder, Names, as_list, query_of
 from trackbench.tasks.scorefile import write_scores
-from trackbench.tasks.why import explained, written
+from trackbench.tasks.why import Findings, written
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _CLIP_LENGTH = Rule(lambda n: n == 0 or 20 <= n <= 10**9, "of 20 or more, or 0 for all the frames")
-
-
-class Stressed(NamedTuple):
-    """What each stress cost, with a message for each failed run and each sequence not run."""
-
-    sensitivity: Sensitivity
-    figures: list[Path]
-    failures: list[str]
-    faults: list[str]
 
 
 @checked
@@ -60,12 +51,12 @@ def stress(
     """
     chosen, entrants = RunSettings.of(settings), named_trackers(several(trackers), as_list(names))
     query = query_of(dataset, (), sequences, None, data, results)
-    done = run_stresses(query, as_list(attributes), frames, entrants, chosen)
-    for failure in done.failures:
+    findings, failures, faults = run_stresses(query, as_list(attributes), frames, entrants, chosen)
+    for failure in failures:
         note(failure)
-    if done.faults:
-        raise TrackbenchError("\n".join(done.faults))
-    return explained(stress_rows(done.sensitivity), stress_notes(done.sensitivity), done.figures)
+    if faults:
+        raise TrackbenchError("\n".join(faults))
+    return findings.frame()
 
 
 @checked
@@ -75,8 +66,8 @@ def run_stresses(
     frames: Annotated[int, _CLIP_LENGTH],
     trackers: dict[str, Entrant],
     settings: RunSettings,
-) -> Stressed:
-    """The unstressed clips go first, and their time tells what the rest will take."""
+) -> tuple[Findings, list[str], list[str]]:
+    """What each stress cost, with a message for each failed run and for each sequence not run."""
     if settings.debug:
         raise UsageError("To debug a stressed sequence, use `run` on the stressed set.")
     (base,), store, data = query.datasets, Results(query.results), query.data
@@ -95,7 +86,7 @@ def run_stresses(
         f"{counted(len(conditions), 'condition')}. The results go to {results.folder}."
     )
     with session(trackers, settings) as running:
-        first = running.run(results, controls)
+        first = running.run(results, controls)  # their time tells what the rest will take
         names = [c.of(dataset.parts_of(name)[0]) for name in first.sequences for c in conditions]
         note(forecast(results, trackers, names, settings))
         rest = running.run(results, names)
@@ -111,4 +102,6 @@ def run_stresses(
     write_scores(results)
     charts, look = stress_charts(sensitivity), Look(styles_for(results.root, sensitivity.scores))
     figures = written(sensitivity.evaluation, "stress", lambda: panel_figure(charts, look))
-    return Stressed(sensitivity, figures, failures, faults)
+    table = stress_table(sensitivity)
+    notes = [each for each in table.notes if each.kind in ("caveat", "finding")]
+    return Findings([table], stress_rows(sensitivity), notes, figures), failures, faults

@@ -1,9 +1,8 @@
 """Making a paper's table from stored results and quoted ones."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -20,12 +19,10 @@ from trackbench.reporting.content.paper.quoted import Quote, read_quotes
 from trackbench.reporting.content.scores import printed_name
 from trackbench.reporting.render.text import PaperTable
 from trackbench.results.run import Provenance
-from trackbench.results.selection import resolve_tracker
+from trackbench.results.selection import resolve_tracker, resolve_trackers
 from trackbench.results.store import Results
-from trackbench.tasks.choices import guard, highlighted, renamed, trackers_of
-from trackbench.tasks.score import Folder, Names, as_list
-
-Paths = str | Path | Iterable[str | Path]
+from trackbench.tasks.choices import guard, renamed, trackers_of
+from trackbench.tasks.score import Folder, Names, Paths, as_list, query_of
 
 _LABEL = Rule(re.compile(r"[\w:./+-]+", re.ASCII).fullmatch, "letters, digits and : . - _")
 FORMS = {".tex": "latex", ".md": "markdown", ".csv": "csv", ".json": "json"}
@@ -57,9 +54,9 @@ def table(
     """
     if output and Path(output).suffix.lower() not in FORMS:
         raise UsageError(f"{output} must end in one of {', '.join(FORMS)}.")
-    files, chosen = [Path(each) for each in _listed(quote)], as_list(trackers)
+    files, chosen = list(dict.fromkeys(map(Path, as_list(quote)))), as_list(trackers)
     chosen += [baseline] if baseline and chosen else []
-    query = Query((*_listed(datasets),), (*chosen,), (*as_list(sequences),), None, data, results)
+    query = query_of(datasets, chosen, sequences, None, data, results)
     quotes = [each for path in files for each in read_quotes(path)]
     order, only_quoted = _datasets(query, quotes)
     stored = [given for given, name in order.items() if name not in only_quoted]
@@ -70,7 +67,9 @@ def table(
     names = renamed(rename, [*(each.dataset.name for each in found), *only_quoted], everyone)
 
     spellings, columns = as_list(measures), []
-    for group in _used(found, spellings, every_protocol=bool(protocols)):
+    for name in dict.fromkeys(each.dataset.name for each in found):
+        group = [each for each in found if each.dataset.name == name]
+        group = group if protocols else [_best_protocol(group, spellings)]
         columns += paper.scored_columns(group, quotes, spellings, names)
     for name, heading in only_quoted.items():
         columns += paper.quoted_columns(name, name, names.get(name, heading), quotes, spellings)
@@ -85,7 +84,7 @@ def table(
         columns,
         paper.paper_rows(quotes, columns),
         names,
-        highlighted(highlight, everyone),
+        frozenset(resolve_trackers(as_list(highlight), everyone)),
         resolve_tracker(baseline, trackers_of(evaluations)) if baseline else None,
         percent,
         intervals,
@@ -97,17 +96,12 @@ def table(
     return made
 
 
-def _listed(paths: Paths) -> list[str | Path]:
-    return list(dict.fromkeys([paths] if isinstance(paths, str | Path) else paths))
-
-
 def _datasets(query: Query, quotes: list[Quote]) -> tuple[dict[str | Path, str], dict[str, str]]:
     """The name of each dataset asked for; and the headings of those that only quotes can fill."""
     names, only_quoted = {}, {}
+    spellings = [score.dataset for quote in quotes for score in quote.scores]
     for given in query.datasets:
-        quoted = [
-            s.dataset for q in quotes for s in q.scores if paper.is_same(s.dataset, str(given))
-        ]
+        quoted = [name for name in spellings if paper.is_same(name, str(given))]
         try:
             place = Results(query.results).dataset(given, query.data)
         except UsageError:
@@ -123,32 +117,20 @@ def _datasets(query: Query, quotes: list[Quote]) -> tuple[dict[str | Path, str],
 
 
 def _evaluations(query: Query, protocols: list[str]) -> list[Evaluation]:
-    """With each dataset's together. Stressed sets count only when they are named."""
+    """Stressed sets count only when they are named."""
     queries = [replace(query, protocol=each) for each in dict.fromkeys(protocols)] or [query]
     found = [evaluation for each in queries for evaluation in find_evaluations(each)]
-    if not query.datasets:
-        found = [each for each in found if not isinstance(each.dataset, StressedSet)] or found
-    order = [each.dataset.name for each in found]
-    return sorted(found, key=lambda each: order.index(each.dataset.name))
+    unstressed = [each for each in found if not isinstance(each.dataset, StressedSet)]
+    return found if query.datasets else unstressed or found
 
 
-def _used(
-    found: list[Evaluation], measures: list[str], *, every_protocol: bool
-) -> list[list[Evaluation]]:
-    """For each dataset. Unless protocols were named, the one that has most of the measures."""
-    used = []
-    for name, members in groupby(found, key=lambda each: each.dataset.name):
-        mine = list(members)
-        if not every_protocol and len(mine) > 1:
-            counts = [
-                len(paper.wanted(measures, name, each.all_measures.values())) for each in mine
-            ]
-            first = mine.pop(counts.index(max(counts)))
-            rest = ", ".join(each.protocol.name for each in mine)
-            note(f"{name} is shown under {first.protocol.name}. --protocol also offers {rest}.")
-            mine = [first]
-        used.append(mine)
-    return used
+def _best_protocol(group: list[Evaluation], measures: list[str]) -> Evaluation:
+    """Of one dataset's protocols, the first that has most of the measures."""
+    name = group[0].dataset.name
+    best = max(group, key=lambda e: len(paper.wanted(measures, name, e.all_measures.values())))
+    if rest := ", ".join(each.protocol.name for each in group if each is not best):
+        note(f"{name} is shown under {best.protocol.name}. --protocol also offers {rest}.")
+    return best
 
 
 def _remark_on(evaluations: list[Evaluation]) -> None:

@@ -1,9 +1,9 @@
 """Dividing stored runs' lost score among its causes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 from matplotlib.figure import Figure
 
@@ -14,18 +14,40 @@ from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.finding import Query, find_evaluations
 from trackbench.messages import note
 from trackbench.reporting.content.rows import Row
-from trackbench.reporting.content.why import EVENT_COLUMNS, why_chart, why_notes, why_rows
+from trackbench.reporting.content.why import (
+    EVENT_COLUMNS,
+    why_chart,
+    why_notes,
+    why_rows,
+    why_tables,
+)
 from trackbench.reporting.render.figures.canvas import save
-from trackbench.reporting.render.figures.catalogue import plots_folder
 from trackbench.reporting.render.figures.charts import chart_figure
 from trackbench.reporting.render.figures.style import Look, drawing
-from trackbench.reporting.table import Note
+from trackbench.reporting.render.text import as_data_frame
+from trackbench.reporting.table import Note, Table
+from trackbench.tasks.choices import plots_folder
 from trackbench.tasks.score import Folder, Names, query_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
 NotNegative = Annotated[int, Rule(lambda value: value >= 0, "of 0 or more")]
+
+
+class Findings(NamedTuple):
+    """What `why` or `stress` found: tables to read, or rows with their sentences."""
+
+    tables: Iterable[Table]
+    rows: list[Row]
+    notes: list[Note]
+    figures: list[Path]
+
+    def frame(self) -> "pd.DataFrame":
+        """The rows, with the sentences and the figures' paths in its `attrs`."""
+        frame, sentences = as_data_frame(self.rows), [each.text for each in self.notes]
+        frame.attrs = {"sentences": sentences, "figures": list(map(str, self.figures))}
+        return frame
 
 
 @checked
@@ -46,25 +68,23 @@ def why(
     `by` is "sequence" or "event". `.attrs` holds the "sentences", and the "figures" written.
     """
     query = query_of(dataset, trackers, sequences, protocol, data, results)
-    diagnoses = diagnose(query, measure, events)
-    rows = [row for each in diagnoses for row in why_rows(each, by)]
-    notes = [remark for each in diagnoses for remark in why_notes(each)]
-    frame = explained(rows, notes, draw_why(diagnoses))
-    return frame if rows else frame.reindex(columns=EVENT_COLUMNS)
+    frame = explain(query, measure, by, events).frame()
+    return frame.reindex(columns=EVENT_COLUMNS) if frame.empty else frame
 
 
 @checked
-def diagnose(query: Query, measure: str | None, events: NotNegative) -> list[Diagnosis]:
-    """One for each evaluation that has labels."""
+def explain(query: Query, measure: str | None, by: str | None, events: NotNegative) -> Findings:
+    """Diagnose each evaluation that has labels, and write its figure."""
     if not (labelled := [each for each in find_evaluations(query) if each.has_truth]):
         raise TrackbenchError("These sequences have only a first box: use `trackbench label`.")
-    return [Diagnosis(evaluation, measure, events) for evaluation in labelled]
-
-
-def draw_why(diagnoses: list[Diagnosis]) -> list[Path]:
-    """Write each diagnosis's figure, and give the paths."""
+    diagnoses = [Diagnosis(evaluation, measure, events) for evaluation in labelled]
     figures = {d.evaluation: partial(chart_figure, why_chart(d), Look()) for d in diagnoses}
-    return [path for each, make in figures.items() for path in written(each, "why", make)]
+    return Findings(
+        (table for each in diagnoses for table in why_tables(each, by)),
+        [row for each in diagnoses for row in why_rows(each, by)],
+        [remark for each in diagnoses for remark in why_notes(each)],
+        [path for each, make in figures.items() for path in written(each, "why", make)],
+    )
 
 
 def written(evaluation: Evaluation, name: str, make: Callable[[], Figure]) -> list[Path]:
@@ -79,12 +99,3 @@ def written(evaluation: Evaluation, name: str, make: Callable[[], Figure]) -> li
             note(f"The figure was not written: {error}")
             return []
     return [path]
-
-
-def explained(rows: list[Row], notes: list[Note], figures: list[Path]) -> "pd.DataFrame":
-    """The rows as a DataFrame, with the sentences and the figures' paths in its `attrs`."""
-    import pandas as pd  # the commands start faster without it
-
-    frame = pd.DataFrame(rows)
-    frame.attrs = {"sentences": [each.text for each in notes], "figures": list(map(str, figures))}
-    return frame

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from trackbench.evaluation.evaluation import Evaluation
+from trackbench.io.files import safe_name
 from trackbench.messages import counted, listed
 from trackbench.reporting.chart import Axis, Category, Chart, Series
 from trackbench.reporting.content.origins import provenances
@@ -31,15 +32,19 @@ def overall_charts(evaluation: Evaluation, names: Mapping[str, str]) -> Charts:
     return charts
 
 
-def attribute_summaries(evaluation: Evaluation) -> Charts:
-    """All attributes in one chart: a heat map, and a radar chart if there are enough."""
+def every_chart(evaluation: Evaluation, names: Mapping[str, str]) -> Charts:
+    """The overall ones, those of all attributes at once, and each attribute's curves.
+
+    They go by their paths among the plots, without a suffix.
+    """
     attributes = list(evaluation.attributes) if evaluation.has_truth else []
-    charts: Charts = {}
+    charts = {safe_name(name): make for name, make in overall_charts(evaluation, names).items()}
     if attributes:
         charts["attributes"] = partial(_by_attribute, evaluation, [None, *attributes])
     if len(attributes) >= _FEWEST_SPOKES:
         charts["radar"] = lambda: _by_attribute(evaluation, [*attributes])._replace(kind="radar")
-    return charts
+    curves = attribute_curves(evaluation)
+    return charts | {f"attributes/{safe_name(name)}": make for name, make in curves.items()}
 
 
 def attribute_curves(evaluation: Evaluation) -> Charts:

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from trackbench.errors import UsageError
 from trackbench.evaluation.comparison import Comparison
+from trackbench.evaluation.diagnosis import blamed_runs, divisible_measure
 from trackbench.evaluation.evaluation import DISTURBED, Evaluation, TrackerScores
-from trackbench.scoring.measure import Measure
+from trackbench.scoring.causes import Cause
+from trackbench.scoring.frames import State
 from trackbench.scoring.statistics import Interval
 
 Row = dict[str, Any]
@@ -17,23 +18,62 @@ _FIRST_COLUMNS = (
     *("dataset", "tracker", "sequence", "frames"),
     *("success_auc", "precision_20", "pascal", "mean_distance", "fps", "protocol"),
 )
+_STATES = {int(state): state.name.lower() for state in State}
 
 
 def score_rows(evaluation: Evaluation, by: str | None = None) -> list[Row]:
-    """An ALL row for each tracker, best first. `by` adds a row for each sequence or attribute."""
-    if by not in (None, "sequence", "attribute"):
-        raise UsageError(f"Scores go by sequence, attribute or frame, not by {by!r}.")
-    measures = list(evaluation.all_measures.values())
+    """An ALL row for each tracker, best first. `by` adds a row for each sequence or attribute.
+
+    By frame, the rows are those of `frame_rows` alone.
+    """
+    if by == "frame":
+        return frame_rows(evaluation)
     rows = []
     for rank, tracker in enumerate(evaluation.trackers, 1):
-        overall = _group_row(evaluation, tracker, measures, None)
+        overall = _group_row(evaluation, tracker, None)
         overall["rank"] = rank if evaluation.has_truth else math.nan
         tied = "; ".join(evaluation.ties[tracker.name]) if evaluation.has_intervals else ""
         rows.append(overall | {"tied_with": tied})
         if by == "sequence":
-            rows += _sequence_rows(evaluation, tracker, measures)
+            rows += _sequence_rows(evaluation, tracker)
         elif by == "attribute":
-            rows += [_group_row(evaluation, tracker, measures, a) for a in evaluation.attributes]
+            rows += [_group_row(evaluation, tracker, a) for a in evaluation.attributes]
+    return rows
+
+
+def frame_rows(evaluation: Evaluation) -> list[Row]:
+    """A row for each frame of each run. A sequence's success AUC is the mean of its rows'."""
+    rows: list[Row] = []
+    measure = divisible_measure(evaluation, "success_auc")
+    for tracker, key, run, blame in blamed_runs(evaluation, measure):
+        heading = {
+            "dataset": evaluation.dataset.name,
+            "protocol": key.protocol,
+            "tracker": tracker,
+            "sequence": key.sequence,
+            "run": key.variant + 1,
+            "repeat": key.repeat + 1,
+        }
+        states = [_STATES[state] for state in run.states.tolist()]
+        own = blame.lost[:, : Cause.OUTLINE]
+        causes = np.array([cause.column for cause in Cause])[own.argmax(axis=1)]
+        columns = {
+            "frame": run.numbers,
+            "state": states + ["crashed"] * (len(own) - len(states)),
+            "visible": run.visible.astype(int).tolist(),
+            "scored": run.counted.astype(int).tolist(),
+            **dict(zip("xywh", run.boxes.T.tolist(), strict=True)),
+            "overlap": np.where(run.errors.measured, run.errors.overlap, np.nan).tolist(),
+            "distance": np.where(run.errors.measured, run.errors.distance, np.nan).tolist(),
+            "confidence": run.confidences.tolist(),
+            "seconds": run.times.tolist(),
+            "success_auc": np.where(run.counted, blame.earned, np.nan).tolist(),
+            "cause": np.where(own.any(axis=1), causes, "").tolist(),
+        }
+        rows += [
+            heading | dict(zip(columns, values, strict=True))
+            for values in zip(*columns.values(), strict=True)
+        ]
     return rows
 
 
@@ -93,28 +133,25 @@ def _heading(evaluation: Evaluation, tracker: TrackerScores, group: str, frames:
     }
 
 
-def _group_row(
-    evaluation: Evaluation, tracker: TrackerScores, measures: list[Measure], attribute: str | None
-) -> Row:
-    members = np.arange(len(evaluation.sequences))
-    if attribute is not None:
-        members = members[evaluation.attributes[attribute]]
+def _group_row(evaluation: Evaluation, tracker: TrackerScores, attribute: str | None) -> Row:
+    everything = range(len(evaluation.sequences))
+    members = np.flatnonzero(evaluation.attributes[attribute]) if attribute else everything
     frames = sum(evaluation.lengths[index] for index in members)
     row = _heading(evaluation, tracker, attribute or "ALL", frames)
     row["sequences"] = len(members)
     row["scored_frames"] = sum(evaluation.scored_frames[index] for index in members)
-    ratios = {measure.name: evaluation.score(tracker, measure, attribute) for measure in measures}
-    row |= {name: ratio.value() for name, ratio in ratios.items()}
+    measures = evaluation.all_measures.values()
+    scores = {measure.name: evaluation.score(tracker, measure, attribute) for measure in measures}
+    row |= {name: score.value() for name, score in scores.items()}
     for measure in evaluation.measures:
-        row |= interval_columns(measure.name, ratios[measure.name].interval())
-    row["seed_spread"] = ratios[evaluation.headline.name].seed_spread()
+        row |= interval_columns(measure.name, scores[measure.name].interval())
+    row["seed_spread"] = scores[evaluation.headline.name].seed_spread()
     row["flags"] = flags_of(tracker, {evaluation.sequences[index] for index in members})
     return row
 
 
-def _sequence_rows(
-    evaluation: Evaluation, tracker: TrackerScores, measures: list[Measure]
-) -> list[Row]:
+def _sequence_rows(evaluation: Evaluation, tracker: TrackerScores) -> list[Row]:
+    measures = evaluation.all_measures.values()
     scores = {m.name: evaluation.score(tracker, m).by_sequence().tolist() for m in measures}
     flagged = set().union(*tracker.flagged.values())
     return [

@@ -7,7 +7,7 @@ from trackbench.datasets.catalogue import bare_name
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.messages import counted, listed
-from trackbench.reporting.content.rows import flags_of
+from trackbench.reporting.content.rows import flags_of, frame_rows
 from trackbench.reporting.table import INTERVALS, Cell, Column, Note, Table
 from trackbench.scoring.measure import Measure
 from trackbench.scoring.speed import FPS
@@ -23,6 +23,7 @@ _SEEDS = (
 )
 _FLAGS = "What qualifies a score, and on how many sequences. The notes name them."
 _WIDEST_GAPS = 10
+_BY_FRAME = {"overlap": ".3f", "distance": ".1f", "confidence": ".3f", "success_auc": ".3f"}
 
 
 def printed_name(dataset: Dataset, names: Mapping[str, str]) -> str:
@@ -86,6 +87,22 @@ def ranking_table(evaluation: Evaluation, *, name_ties: bool = False) -> Table:
     return Table(evaluation.title, leading + filled, notes + caveats(evaluation), len(ranks) + 1)
 
 
+def standing(evaluation: Evaluation) -> str:
+    """Who leads, and whether that can be trusted."""
+    first, measure = evaluation.trackers[0], evaluation.headline
+    if not evaluation.has_truth:
+        return "These sequences have only a first box, so no tracker has an accuracy or a rank."
+    score = str(Cell.of(evaluation.score(first, measure), measure)) or "unknown"
+    if len(evaluation.trackers) == 1:
+        return f"{first.name}'s {measure.title} is {score}."
+    lead = f"{first.name} ranks first, with {measure.title} {score}"
+    if not evaluation.has_intervals:
+        return f"{lead}, on too few videos to tell that from chance."
+    if tied := evaluation.ties[first.name]:
+        return f"{lead}, but is tied with {listed(tied, 10)}."
+    return f"{lead}, ahead of every other tracker by more than chance."
+
+
 def sequence_measure(evaluation: Evaluation) -> Measure:
     """What is given for each sequence: the headline, or speed if none has labels."""
     return evaluation.headline if evaluation.has_truth else FPS
@@ -123,6 +140,18 @@ def attribute_table(evaluation: Evaluation) -> Table:
     elif min(counts) < FEWEST_SEQUENCES:
         notes = [Note(f"An attribute with under {FEWEST_SEQUENCES} sequences has no interval.")]
     return Table(f"{evaluation.title}: {measure.title} by attribute", columns, notes)
+
+
+def frame_table(evaluation: Evaluation) -> Table:
+    """The main columns of `frame_rows`."""
+    rows = frame_rows(evaluation)
+    varying = [name for name in ("run", "repeat") if any(row[name] > 1 for row in rows)]
+    names = ["tracker", "sequence", *varying, "frame", "state", *_BY_FRAME, "cause"]
+    columns = []
+    for name in names:
+        title = "Success AUC" if name == "success_auc" else name.capitalize()
+        columns.append(Column(title, [Cell(row[name], _BY_FRAME.get(name, "")) for row in rows]))
+    return Table(f"{evaluation.title}: by frame", columns, keys=2)
 
 
 def comparison_table(comparison: Comparison) -> Table:

@@ -32,7 +32,7 @@ def stress_rows(sensitivity: Sensitivity) -> list[Row]:
 
 
 def stress_table(sensitivity: Sensitivity) -> Table:
-    """The rows of `stress_rows`, with each stress and level in words."""
+    """The rows of `stress_rows`, with the stresses in words, and each tracker's weakness."""
     rows = stress_rows(sensitivity)
     trackers = [row["tracker"] for row in rows]
     conditions = [Condition(row["attribute"], row["level"]) for row in rows]
@@ -49,22 +49,18 @@ def stress_table(sensitivity: Sensitivity) -> Table:
     notes = [Note("Each row scores the same frames of all the clips, unstressed and stressed.")]
     if sensitivity.evaluation.has_intervals:
         notes.append(INTERVALS)
-    title = f"{stress_title(sensitivity)}: the change in success AUC"
-    return Table(title, columns, notes + stress_notes(sensitivity), 3, trackers)
-
-
-def stress_notes(sensitivity: Sensitivity) -> list[Note]:
-    """What qualifies the figures, and then each tracker's weakness."""
-    notes = caveats(sensitivity.evaluation)
+    notes += caveats(sensitivity.evaluation)
     if clips := sensitivity.incomplete:
         notes.append(Note(f"Left out, as not run under every stress: {listed(clips)}.", "caveat"))
-    return notes + [Note(_weakness(sensitivity, t), "finding", t) for t in sensitivity.changes]
+    notes += [Note(_weakness(sensitivity, name), "finding", name) for name in sensitivity.changes]
+    title = f"{stress_title(sensitivity)}: the change in success AUC"
+    return Table(title, columns, notes, 3, trackers)
 
 
 def stress_charts(sensitivity: Sensitivity) -> list[Chart]:
     """For each stress, the score against its level. A band is the interval of the change."""
-    charts = []
-    for attribute in sensitivity.attributes:
+    charts, source = [], stress_title(sensitivity)
+    for attribute in dict.fromkeys(each.attribute for each in sensitivity.conditions):
         conditions = [each for each in sensitivity.conditions if each.attribute == attribute]
         levels, series = (0, *(condition.level for condition in conditions)), []
         for tracker, scores in sensitivity.scores.items():
@@ -76,9 +72,7 @@ def stress_charts(sensitivity: Sensitivity) -> list[Chart]:
         axes = Axis("Level (0 is unstressed)", ticks=levels), Axis("Success AUC", (0, 1))
         notes = [stresses()[attribute].description, *(f"Level {_level(c)}." for c in conditions)]
         title, key = _title(attribute).capitalize(), f"Change at level {levels[-1]}"
-        charts.append(
-            Chart("lines", title, stress_title(sensitivity), series, *axes, key, [], notes)
-        )
+        charts.append(Chart("lines", title, source, series, *axes, key, notes=notes))
     return charts
 
 
@@ -104,7 +98,8 @@ def _change(change: Score) -> Cell:
 
 def _weakness(sensitivity: Sensitivity, tracker: str) -> str:
     changes = sensitivity.changes[tracker]
-    worst, *others = sensitivity.worst_first(tracker)
+    highest = {condition.attribute: condition for condition in sensitivity.conditions}.values()
+    worst, *others = sorted(highest, key=lambda each: np.nan_to_num(changes[each].value()))
     value, interval = changes[worst].value(), changes[worst].interval()
     if not value <= -0.0005:
         return f"{tracker} loses nothing at the highest level of any of these stresses."

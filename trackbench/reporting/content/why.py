@@ -1,14 +1,16 @@
 """A diagnosis as rows, tables, sentences and a chart."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 import numpy as np
 
+from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.diagnosis import Diagnosis
 from trackbench.reporting.chart import Axis, Category, Chart, Series
 from trackbench.reporting.content.events import show_command
 from trackbench.reporting.content.rows import Row, interval_columns
-from trackbench.reporting.content.scores import caveats
+from trackbench.reporting.content.scores import caveats, tally
 from trackbench.reporting.table import INTERVALS, Cell, Column, Note, Table
 from trackbench.scoring.causes import Cause
 from trackbench.scoring.statistics import corrected, paired_difference
@@ -44,6 +46,8 @@ EVENT_COLUMNS = (
     *("run", "repeat", "frame", "last_frame", "cause", "cost", "show"),
 )
 _MOST_COLUMNS = 4
+_MOST_EXPLAINED = 12
+"""Explaining a lead takes eight paired tests, so it is done only among the first few trackers."""
 _VISIBLE = 0.0005
 """The least that three decimals show."""
 
@@ -177,16 +181,38 @@ def why_notes(diagnosis: Diagnosis) -> list[Note]:
         own = [cause for cause in diagnosis.causes if has_masks or cause != Cause.OUTLINE]
         parts = {cause: diagnosis.part(name, cause).value() for cause in own}
         largest, total = max(parts, key=parts.__getitem__), sum(parts.values())
-        text = f"{name}'s largest part is {_quoted(largest)}: {parts[largest]:.3f} of {total:.3f}."
+        share = f"{parts[largest]:.3f} of {total:.3f}"
+        text = f"{name}'s largest part is '{_PARTS[largest].name}': {share}."
         if not total >= _VISIBLE:
             text = f"{name} loses nothing{'' if has_masks else ' that a box could earn'}."
         notes.append(Note(text, "finding", name))
     if len(diagnosis.trackers) == 2:
-        notes.append(Note(lead_sentence(diagnosis, *diagnosis.trackers), "finding"))
+        notes.append(Note(_lead(diagnosis, *diagnosis.trackers), "finding"))
     return notes
 
 
-def lead_sentence(diagnosis: Diagnosis, a: str, b: str) -> str:
+def pair_verdicts(diagnosis: Diagnosis) -> dict[str, list[str]]:
+    """What `compare` and `why` say of each pair, so that the page needs no statistics of its own.
+
+    A pair goes in each order, by its places in the ranking, as "3-0".
+    """
+    evaluation, names, verdicts = diagnosis.evaluation, diagnosis.evaluation.names, {}
+    for pair in combinations(range(len(names)), 2):
+        why = []
+        if max(pair) < _MOST_EXPLAINED:
+            a, b = sorted((names[place] for place in pair), key=diagnosis.trackers.index)
+            is_own = diagnosis.measure.name == evaluation.headline.name
+            why = [("" if is_own else f"In {diagnosis.measure.title}, ") + _lead(diagnosis, a, b)]
+        for i, j in (pair, pair[::-1]):
+            comparison = Comparison.of(evaluation, names[i], names[j], evaluation.headline)
+            counts = tally(comparison)
+            if comparison.difference.is_significant() and names[j] in evaluation.ties[names[i]]:
+                counts += " Allowing for all the pairs in the ranking, they are tied."
+            verdicts[f"{i}-{j}"] = [comparison.sentence, counts, *why]
+    return verdicts
+
+
+def _lead(diagnosis: Diagnosis, a: str, b: str) -> str:
     """Which parts put `a` ahead of `b`."""
     lead = paired_difference(diagnosis.score(a), diagnosis.score(b))
     gaps = diagnosis.differences(a, b)
@@ -194,7 +220,7 @@ def lead_sentence(diagnosis: Diagnosis, a: str, b: str) -> str:
     if gaps[best].value < _VISIBLE:
         return f"{a} and {b} lose the same to every part."
 
-    said = {cause: f"{_quoted(cause)} ({gap.value:+.3f})" for cause, gap in gaps.items()}
+    said = {cause: f"'{_PARTS[cause].name}' ({gap.value:+.3f})" for cause, gap in gaps.items()}
     sure = [said[cause] for cause, gap in corrected(gaps).items() if gap.is_significant()]
     doubt = "" if lead.is_significant() else ", which may be chance"
     back = f", and gives most back on {said[worst]}" if gaps[worst].value <= -_VISIBLE else ""
@@ -203,7 +229,3 @@ def lead_sentence(diagnosis: Diagnosis, a: str, b: str) -> str:
         finding = "The videos are too few to test any part."
     summary = f"{a} leads {b} by {lead.value:.3f}{doubt}"
     return f"{summary}. It gains most on {said[best]}{back}. {finding}"
-
-
-def _quoted(cause: Cause) -> str:
-    return f"'{_PARTS[cause].name}'"

@@ -1,10 +1,9 @@
-"""Rows as CSV and JSON, and the paper's table that offers every form."""
+"""Rows as CSV, JSON and a DataFrame, and the paper's table that offers every form."""
 
 import csv
 import io
 import json
 import math
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from trackbench.reporting.content.rows import Row, columns_of
@@ -33,34 +32,24 @@ def as_json(rows: list[Row]) -> str:
     return json.dumps(plain, indent=1) + "\n"
 
 
-@dataclass(frozen=True, repr=False)
+def as_data_frame(rows: list[Row]) -> "pd.DataFrame":
+    """A missing number is NaN."""
+    import pandas as pd  # the commands start faster without it
+
+    return pd.DataFrame(rows, columns=columns_of(rows))
+
+
 class PaperTable:
     """`latex`, `markdown`, `csv` and `json` are its text, and `frame` has its numbers."""
 
-    table: Table
-    rows: list[Row]
-
-    @property
-    def latex(self) -> str:
-        return as_latex(self.table)
-
-    @property
-    def markdown(self) -> str:
-        return as_markdown(self.table)
-
-    @property
-    def csv(self) -> str:
-        return as_csv(self.rows)
-
-    @property
-    def json(self) -> str:
-        return as_json(self.rows)
+    def __init__(self, table: Table, rows: list[Row]) -> None:
+        self.table, self.rows = table, rows
+        self.latex, self.markdown = as_latex(table), as_markdown(table)
+        self.csv, self.json = as_csv(rows), as_json(rows)
 
     @property
     def frame(self) -> "pd.DataFrame":
-        import pandas as pd  # the commands start faster without it
-
-        return pd.DataFrame(self.rows)
+        return as_data_frame(self.rows)
 
     def __repr__(self) -> str:
         return self.markdown

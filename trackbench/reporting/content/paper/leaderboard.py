@@ -4,9 +4,8 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
-from trackbench.evaluation.evaluation import DISTURBED, FAILED, TRAINED_ON, Evaluation
+from trackbench.evaluation.evaluation import DISTURBED, FAILED, TRAINED_ON
 from trackbench.io.names import natural_key
 from trackbench.messages import counted
 from trackbench.reporting.content.paper.ablation import differences, options_suffice, varied_options
@@ -14,7 +13,6 @@ from trackbench.reporting.content.paper.columns import PaperRow, ScoreColumn, fi
 from trackbench.reporting.content.rows import Row, interval_columns
 from trackbench.reporting.content.scores import printed_name
 from trackbench.reporting.table import Cell, Column, Note, Table
-from trackbench.results.run import Provenance
 from trackbench.scoring.speed import SPEED
 from trackbench.scoring.statistics import FEWEST_SEQUENCES, Difference, Interval
 
@@ -27,7 +25,7 @@ _NO_GAP = Difference(math.nan, None, math.nan)
 _TEST = "paired test over videos at the 5% level, with Holm's correction"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Leaderboard:
     """A paper's table before it is laid out. With a `baseline`, it is an ablation."""
 
@@ -38,6 +36,17 @@ class Leaderboard:
     baseline: str | None = None
     percent: bool = False
     intervals: bool = False
+
+    def __post_init__(self) -> None:
+        self._found = list(dict.fromkeys(c.evaluation for c in self.columns if c.evaluation))
+        self._made = {t.name: t.provenance for each in self._found for t in each.trackers}
+        self._options = varied_options(self._made) if self.baseline else {}
+        timed = [c.evaluation for c in self.columns if c.evaluation and c.measure in SPEED]
+        kinds = {t.provenance.hardware for each in timed for t in each.trackers}
+        self._hardware = kinds.pop() if len(kinds) == 1 else ""
+        """The kind of machine that timed every tracker, if there is only one."""
+        self._rows: dict[PaperRow, Row] = {row: {} for row in sorted(self.entries, key=self._order)}
+        """Each with its record for CSV."""
 
     def table(self, caption: str | None, label: str | None) -> tuple[Table, list[Row]]:
         """The table for print, and its numbers as rows for CSV."""
@@ -68,36 +77,11 @@ class Leaderboard:
             rules=frozenset(map(blocks.index, blocks)),
         ), list(rows.values())
 
-    @cached_property
-    def _evaluations(self) -> list[Evaluation]:
-        return list(dict.fromkeys(each.evaluation for each in self.columns if each.evaluation))
-
-    @cached_property
-    def _made(self) -> dict[str, Provenance]:
-        return {t.name: t.provenance for each in self._evaluations for t in each.trackers}
-
-    @cached_property
-    def _options(self) -> dict[str, dict[str, str]]:
-        return varied_options(self._made) if self.baseline else {}
-
-    @cached_property
-    def _hardware(self) -> str:
-        """The kind of machine that timed every tracker, if there is only one."""
-        timed = [c.evaluation for c in self.columns if c.evaluation and c.measure in SPEED]
-        kinds = {t.provenance.hardware for each in timed for t in each.trackers}
-        return kinds.pop() if len(kinds) == 1 else ""
-
-    @cached_property
-    def _rows(self) -> dict[PaperRow, Row]:
-        """By block, then by options, and then the best first. Each has its record for CSV."""
-
-        def order(row: PaperRow) -> tuple[object, ...]:
-            options = [_sortable(each.get(row.name, "")) for each in self._options.values()]
-            scores = [_badness(row, column) for column in self.columns if column.is_ranked]
-            return self._block(row), options, scores
-
-        rows = sorted(self.entries, key=order)
-        return {row: {"tracker": self.names.get(row.name, row.name)} for row in rows}
+    def _order(self, row: PaperRow) -> tuple[object, ...]:
+        """By block, then by options, and then the best first."""
+        options = [_sortable(each.get(row.name, "")) for each in self._options.values()]
+        scores = [_badness(row, column) for column in self.columns if column.is_ranked]
+        return self._block(row), options, scores
 
     def _block(self, row: PaperRow) -> int:
         """Quoted rows come first, then the baseline, and then the rest."""
@@ -106,6 +90,8 @@ class Leaderboard:
     def _leading(self) -> list[Column]:
         """The trackers' names, unless their options say as much; their options; quoted facts."""
         rows, columns = self._rows, []
+        for row, record in rows.items():
+            record["tracker"] = self.names.get(row.name, row.name)
         is_named = any(not row.scored or row.name in self.names for row in rows)
         if is_named or not options_suffice(self._made, self._options):
             names = [
@@ -200,7 +186,7 @@ class Leaderboard:
 
     def _remarks(self) -> list[str]:
         has_speed = any(column.measure in SPEED for column in self.columns)
-        found = self._evaluations
+        found = self._found
         few = [printed_name(each.dataset, self.names) for each in found if not each.has_intervals]
         has_brackets = (self.baseline or self.intervals) and len(few) < len(found)
         seeds = sorted({t.repeats for each in found for t in each.trackers})

@@ -21,7 +21,7 @@ from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.sensitivity import Sensitivity
 from trackbench.io.files import write_text
 from trackbench.reporting.chart import Series
-from trackbench.reporting.content import charts, events, origins, scores, stress, verdicts, why
+from trackbench.reporting.content import charts, events, origins, scores, stress, why
 from trackbench.reporting.render.figures.style import styles_for
 from trackbench.reporting.render.html.privacy import path_cutter, shortened
 from trackbench.reporting.render.html.sequences import Details, Json
@@ -62,11 +62,8 @@ def write_report(evaluations: list[Evaluation], path: Path, *, stressed_in_full:
 
 def _section(evaluation: Evaluation, sensitivity: Sensitivity | None) -> Json:
     """What every section has. Its `data` is for the page's scripts."""
-    names = [tracker.name for tracker in evaluation.trackers]
-    styles, measure = (
-        styles_for(evaluation.results.root, names),
-        scores.sequence_measure(evaluation),
-    )
+    names, measure = evaluation.names, scores.sequence_measure(evaluation)
+    styles = styles_for(evaluation.results.root, names)
     return {
         "evaluation": evaluation,
         "title": stress.stress_title(sensitivity) if sensitivity else evaluation.title,
@@ -84,7 +81,7 @@ def _section(evaluation: Evaluation, sensitivity: Sensitivity | None) -> Json:
 
 def _add_scores(section: Json, evaluation: Evaluation, details: Details) -> None:
     data, others = section["data"], []
-    section["standing"] = verdicts.standing(evaluation)
+    section["standing"] = scores.standing(evaluation)
     section["ranking"] = scores.ranking_table(evaluation, name_ties=True)
     section["partings"] = events.partings_table(evaluation, portable=True)
     section["sequences"] = table = scores.sequence_table(evaluation)
@@ -99,7 +96,7 @@ def _add_scores(section: Json, evaluation: Evaluation, details: Details) -> None
             "why": [why.why_chart(diagnosis)],
         }
         data["scores"] = [[c.value for c in each.cells] for each in table.columns if each.tracker]
-        data["pairs"] = verdicts.pair_verdicts(diagnosis)
+        data["pairs"] = why.pair_verdicts(diagnosis)
         others = [event for each in diagnosis.events.values() for event in each]
     data["sequences"] = details.of(evaluation, others)
 
