@@ -99,7 +99,8 @@ def names(dataset="otb100"):
 def test_a_run_on_a_new_machine_fetches_only_what_it_needs(otb, server):
     run = ["run", "--tracker", fake("Still"), "--dataset", "otb100", "--sequence"]
     result = cli(*run, "man")
-    assert "Fetching 1 video, roughly 6.13 MB" in result.stderr and "1 of 100" in result.stdout
+    assert f"Fetching 1 video from {server.url}, roughly 6.1 MB" in result.stderr
+    assert "1 of 100" in result.stdout
     cli(*run, "Man", "--sequence", "Football1")
     assert server.requested == ["/Man.zip", "/Football1.zip"]
 
@@ -178,7 +179,7 @@ def test_a_hugging_face_repository_is_listed(otb, server, files):
         for link, page in zip(links, pages, strict=True)
     ]
     source = f"{server.url}/datasets/someone/otb"
-    assert ", 3 MB." in cli("fetch", "otb100", "--sequence", "Man", "--from", source).stderr
+    assert " 3.0 MB." in cli("fetch", "otb100", "--sequence", "Man", "--from", source).stderr
     assert names() == ["Man"] and len(server.requested) == 3
 
 
@@ -249,7 +250,8 @@ def serve_vot(lengths):
 def test_vot_is_fetched_from_its_description_and_completed_from_the_same_place(server):
     serve_vot({"ants": (5, 5), "bees": (6, 6)})
     log = cli("fetch", "vot2018", "--from", f"{server.url}/vot/main", "--sequence", "ants").stderr
-    assert "Fetching 1 sequence, 2 MB" in log and names("vot2018") == ["ants"]
+    assert f"Fetching 1 video from {server.url}/vot/main, roughly 2.0 MB" in log
+    assert names("vot2018") == ["ants"]
     assert "2 of 60" in cli("run", "--tracker", fake("Exact"), "--dataset", "vot2018").stdout
     assert server.requested.count("/sequences/ants.zip") == 1
 

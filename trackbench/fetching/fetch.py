@@ -89,11 +89,7 @@ def _sources_to_try(supplier: Supplier, named: tuple[str, ...]) -> list[str]:
     if named:
         return list(named)
     mirrors = os.environ.get("TRACKBENCH_MIRRORS")
-    usual = (
-        supplier.dataset.facts.addresses
-        if mirrors is None
-        else list(filter(is_url, mirrors.split()))
-    )
+    usual = supplier.dataset.facts.addresses if mirrors is None else filter(is_url, mirrors.split())
     remembered = []
     with suppress(OSError, ValueError):
         remembered = json.loads((supplier.dataset.folder / _MARKER).read_bytes())
@@ -133,7 +129,7 @@ def _what_to_do(supplier: Supplier, missing: list[str] | None, problems: list[st
             "What arrived is kept: run the same command again, and it goes on from there.",
             "If you have its archives, or know a mirror:",
             f"  trackbench fetch {dataset.name} --data {dataset.data_root} --from PATH_OR_URL",
-            f"Or put each sequence in {dataset.folder}/{supplier.layout}.",
+            dataset.how_to_get(),
             *([run_part] if dataset.downloads() else []),
         ]
     )
