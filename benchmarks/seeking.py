@@ -11,8 +11,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from trackbench.io.images import encode_image
 from trackbench.io.video import VideoFile
-from trackbench.labelling.pictures import PictureReader
 
 
 def mean_milliseconds(read: Callable[[int], object], indices: list[int]) -> float:
@@ -23,10 +23,10 @@ def mean_milliseconds(read: Callable[[int], object], indices: list[int]) -> floa
 
 
 def main(path: str) -> None:
-    video, reader, capture = VideoFile(Path(path)), PictureReader(), cv2.VideoCapture(path)
+    video, capture = VideoFile(Path(path)), cv2.VideoCapture(path)
 
     def ours(index: int) -> None:
-        reader.encoded(video, index, ".jpeg")
+        encode_image(video.read(index), ".jpeg")
 
     def opencv(index: int) -> None:
         if capture.get(cv2.CAP_PROP_POS_FRAMES) != index:

@@ -6,6 +6,7 @@ import zlib
 import av
 import cv2
 import numpy as np
+import psutil
 import pytest
 from PIL import Image
 from scenes import square_boxes, square_frame, write_frames, write_video
@@ -228,6 +229,22 @@ def test_any_frame_of_a_video_is_reached_exactly(tmp_path, name, codec, options)
     for start in range(24):
         assert list(map(number_of, video.stream(start))) == list(range(start, 24))
     assert list(map(number_of, video.part(5, 15).backwards(3))) == [8, 7, 6, 5]
+
+
+def test_steps_forward_need_no_seek_though_other_frames_are_read_between(tmp_path, monkeypatch):
+    video, starts = VideoFile(encode(tmp_path / "a.mp4", stamps=range(32))), []
+    pictures = video._pictures
+    monkeypatch.setattr(video, "_pictures", lambda at, say: starts.append(at) or pictures(at, say))
+    indices = [5, 6, 27, 7, 10, 28]
+    assert [number_of(video.read(index)) for index in indices] == indices
+    assert starts == [5, 27]
+
+
+def test_videos_that_were_read_do_not_all_stay_open(tmp_path):
+    path = encode(tmp_path / "a.mp4")
+    videos = [VideoFile(path) for _ in range(20)]
+    assert {(video.size, number_of(video.read(3))) for video in videos} == {((64, 48), 3)}
+    assert sum(file.path == str(path) for file in psutil.Process().open_files()) <= 4
 
 
 def test_a_phones_video_is_upright_and_keeps_its_times(tmp_path):

@@ -10,8 +10,6 @@ import requests
 from scenes import cli, wait_until
 
 import trackbench
-from trackbench.io.video import VideoFile
-from trackbench.labelling.pictures import PictureReader
 
 BOX = {"0": [2, 5, 10, 10]}
 
@@ -33,15 +31,6 @@ def test_frames_have_the_numbers_and_pixels_of_a_run(clips, serving, web):
         picture = cv2.imdecode(np.frombuffer(answer.content, np.uint8), cv2.IMREAD_COLOR_RGB)
         np.testing.assert_equal(picture, frames[index])
         assert float(answer.headers["Seconds"]) == pytest.approx((index + index**2 // 20) / 25)
-
-
-def test_steps_forward_need_no_seek_though_other_frames_are_read_between(clips, monkeypatch):
-    video, reader, starts = VideoFile(clips / "street.mp4"), PictureReader(), []
-    stream = video.stream
-    monkeypatch.setattr(video, "stream", lambda start: starts.append(start) or stream(start))
-    for index in (5, 6, 30, 7, 10, 31):
-        reader.encoded(video, index, ".jpeg")
-    assert starts == [5, 30]
 
 
 def test_only_the_page_itself_is_answered_and_only_with_frames(clips, serving, web):

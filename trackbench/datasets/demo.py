@@ -1,7 +1,7 @@
 """Short generated sequences: a cut-out of one scikit-image photograph moves over another."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, cast
 
 import cv2
@@ -27,24 +27,45 @@ _CUT_OUTS = {
 }
 
 
-@dataclass(frozen=True)
-class _Scene:
+@dataclass(frozen=True, eq=False)
+class _Scene(Frames):
     attribute: str
     target: str
     background: str
     centre: tuple[Floats, Floats]
-    size: tuple[int, int] = (48, 56)
+    sides: tuple[int, int] = (48, 56)
     zoom: Floats | float = 1.0
     camera: tuple[Floats, Floats] = (_STILL, _STILL)
     light: Floats | float = 1.0
     pole: tuple[int, int, int, int] | None = None
     hidden: range = range(0)
 
+    @cached_property
     def boxes(self) -> Floats:
         """Whole pixels, so that the ground truth is exactly what is drawn."""
-        size = np.outer(self.zoom + _STILL, self.size).round()
+        size = np.outer(self.zoom + _STILL, self.sides).round()
         centre = np.column_stack(self.centre) - np.column_stack(self.camera).round()
         return np.hstack([(centre - size / 2).round(), size])
+
+    def __len__(self) -> int:
+        return _LENGTH
+
+    def read(self, index: int) -> Frame:
+        backdrop = photograph(self.background)
+        left = (backdrop.shape[1] - _WIDTH) // 2 + round(self.camera[0][index])
+        top = (backdrop.shape[0] - _HEIGHT) // 2 + round(self.camera[1][index])
+        frame = backdrop[top : top + _HEIGHT, left : left + _WIDTH].copy()
+        if index not in self.hidden:
+            source, x, y, w, h = _CUT_OUTS[self.target]
+            cut_out = photograph(source)[y : y + h, x : x + w]
+            x, y, w, h = self.boxes[index].astype(int).tolist()
+            frame[y : y + h, x : x + w] = cv2.resize(cut_out, (w, h), interpolation=cv2.INTER_AREA)
+        if self.pole:
+            x, y, w, h = self.pole
+            frame[y : y + h, x : x + w] = photograph("brick")[:h, :w, None]
+        noise = np.random.default_rng(index).integers(-3, 4, frame.shape)
+        lit = frame * (self.light + _STILL)[index] + noise
+        return cast(Frame, lit.clip(0, 255).astype(np.uint8))
 
 
 def _wave(turns: float) -> Floats:
@@ -67,7 +88,7 @@ _SCENES = {
         "helmet",
         "chelsea",
         (100 + 120 * _TIME, 110 + 20 * _wave(0.5)),
-        size=(58, 48),
+        sides=(58, 48),
         light=1 - 0.55 * _wave(0.5),
     ),
     "pole": _Scene(
@@ -97,15 +118,14 @@ class Demo(Dataset):
 
     def load(self, name: str) -> Sequence:
         scene = _SCENES[name]
-        boxes = scene.boxes()
         absent = np.isin(np.arange(_LENGTH), scene.hidden)
         affected: Flags = absent if scene.hidden else np.ones(_LENGTH, dtype=bool)
         if scene.pole:
-            affected = overlap(boxes, np.tile(np.array(scene.pole, float), (_LENGTH, 1))) > 0
+            affected = overlap(scene.boxes, np.tile(np.array(scene.pole, float), (_LENGTH, 1))) > 0
         return Sequence(
             name,
-            np.where(absent[:, None], np.nan, boxes),
-            lambda: _Rendered(scene),
+            np.where(absent[:, None], np.nan, scene.boxes),
+            lambda: scene,
             attributes=frozenset({scene.attribute}),
             frame_attributes={
                 key: affected & (key == scene.attribute) for key in self.attribute_names
@@ -113,33 +133,6 @@ class Demo(Dataset):
             absent=absent,
             frame_size=(_WIDTH, _HEIGHT),
         )
-
-
-class _Rendered(Frames):
-    def __init__(self, scene: _Scene) -> None:
-        self._scene = scene
-        self._boxes = scene.boxes().astype(int)
-
-    def __len__(self) -> int:
-        return _LENGTH
-
-    def read(self, index: int) -> Frame:
-        scene = self._scene
-        backdrop = photograph(scene.background)
-        left = (backdrop.shape[1] - _WIDTH) // 2 + round(scene.camera[0][index])
-        top = (backdrop.shape[0] - _HEIGHT) // 2 + round(scene.camera[1][index])
-        frame = backdrop[top : top + _HEIGHT, left : left + _WIDTH].copy()
-        if index not in scene.hidden:
-            source, x, y, w, h = _CUT_OUTS[scene.target]
-            cut_out = photograph(source)[y : y + h, x : x + w]
-            x, y, w, h = self._boxes[index].tolist()
-            frame[y : y + h, x : x + w] = cv2.resize(cut_out, (w, h), interpolation=cv2.INTER_AREA)
-        if scene.pole:
-            x, y, w, h = scene.pole
-            frame[y : y + h, x : x + w] = photograph("brick")[:h, :w, None]
-        noise = np.random.default_rng(index).integers(-3, 4, frame.shape)
-        lit = frame * (scene.light + _STILL)[index] + noise
-        return cast(Frame, lit.clip(0, 255).astype(np.uint8))
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
@@ -104,77 +104,46 @@ def video_writer(path: Path, rate: float) -> Iterator[Callable[..., None]]:
 
     An interrupted video still plays, and one that cannot be written whole is an error.
     """
+    import av  # slow to import, and plots need none of it
+
     check_video_name(path)
-    video = _VideoEncoder(path, rate)
-    try:
-        yield video.append
-    except BaseException:
-        with suppress(TrackbenchError):  # the first fault is the one to report
-            video.close()
-        raise
-    video.close()
+    codec, pixel_format, options = _CODECS[path.suffix.lower()]
+    usual_rate = Fraction(rate).limit_denominator(1001)
+    # AVI has no time stamps, only a rate.
+    tick = 1 / usual_rate if path.suffix.lower() == ".avi" else Fraction(1, 90_000)
+    stamp, first_seconds = -1, 0.0
 
+    def mux(picture: av.VideoFrame | None) -> None:
+        for packet in stream.encode(picture):
+            packet.duration = round(1 / usual_rate / packet.time_base)
+            container.mux(packet)
 
-class _VideoEncoder:
-    def __init__(self, path: Path, rate: float) -> None:
-        self._path = path
-        self._rate = Fraction(rate).limit_denominator(1001)
-        # AVI has no time stamps, only a rate.
-        self._tick = 1 / self._rate if path.suffix.lower() == ".avi" else Fraction(1, 90_000)
-        self._stream: Any = None
-        self._first_seconds = 0.0
-        self._stamp = -1
-
-    def append(self, frame: Frame, seconds: float | None = None) -> None:
-        import av
-
-        with self._reporting():
-            if self._stream is None:
-                self._open(frame)
-                self._first_seconds, self._stamp = seconds or 0.0, 0
-            elif seconds is None:
-                self._stamp += round(1 / self._rate / self._tick)
-            else:
-                stamp = round((seconds - self._first_seconds) / self._tick)
-                self._stamp = max(stamp, self._stamp + math.ceil(0.001 / self._tick))
-            pixels = np.pad(frame, [(0, side % 2) for side in frame.shape[:2]] + [(0, 0)], "edge")
-            picture = av.VideoFrame.from_ndarray(pixels, format="rgb24")
-            picture.pts, picture.time_base = self._stamp, self._tick
-            self._mux(picture)
-
-    def close(self) -> None:
-        if self._stream is not None:
-            with self._reporting(), self._stream.container:
-                self._mux(None)
-
-    def _open(self, frame: Frame) -> None:
-        import av
-
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        codec, pixel_format, options = _CODECS[self._path.suffix.lower()]
-        container = av.open(str(self._path.absolute()), "w")
-        stream: Any = container.add_stream(codec, self._rate, options)
+    def append(frame: Frame, seconds: float | None = None) -> None:
+        nonlocal stamp, first_seconds
         # Browsers play only halved chroma, which needs even sides.
-        stream.height, stream.width = (side + side % 2 for side in frame.shape[:2])
-        stream.pix_fmt = pixel_format
-        stream.codec_context.time_base = stream.time_base = self._tick
-        stream.codec_context.colorspace = _BT601
-        self._stream = stream
+        pixels = np.pad(frame, [(0, side % 2) for side in frame.shape[:2]] + [(0, 0)], "edge")
+        if stamp < 0:
+            stream.height, stream.width = pixels.shape[:2]
+            stamp, first_seconds = 0, seconds or 0.0
+        elif seconds is None:
+            stamp += round(1 / usual_rate / tick)
+        else:
+            stamp = max(round((seconds - first_seconds) / tick), stamp + math.ceil(0.001 / tick))
+        picture = av.VideoFrame.from_ndarray(pixels, format="rgb24")
+        picture.pts, picture.time_base = stamp, tick
+        mux(picture)
 
-    def _mux(self, picture: Any) -> None:
-        for packet in self._stream.encode(picture):
-            packet.duration = round(1 / self._rate / packet.time_base)
-            self._stream.container.mux(packet)
-
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        import av
-
-        try:
-            yield
-        except (av.FFmpegError, OSError) as error:
-            cause = error.strerror or error
-            raise TrackbenchError(f"Cannot write the video {self._path}: {cause}.") from error
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with av.open(str(path.absolute()), "w") as container:
+            stream: Any = container.add_stream(codec, usual_rate, options)
+            stream.pix_fmt, stream.codec_context.colorspace = pixel_format, _BT601
+            stream.codec_context.time_base = stream.time_base = tick
+            yield append  # neither codec holds frames back, so an interruption loses none
+            mux(None)
+    except (av.FFmpegError, OSError) as error:
+        cause = error.strerror or error
+        raise TrackbenchError(f"Cannot write the video {path}: {cause}.") from error
 
 
 @cache

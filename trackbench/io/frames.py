@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +17,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackbench.errors import DataError
-from trackbench.io.depth import SAMPLED_FRAMES, Scale
 from trackbench.io.files import digest, is_clutter, sampled_digest, spread
-from trackbench.io.images import decode_image, read_header
+from trackbench.io.images import SAMPLED_FRAMES, Scale, decode_image, read_header
 from trackbench.io.names import NUMBERED, first_break, in_time_order, stem_of
 from trackbench.messages import counted, listed
 from trackbench.regions import Size
 from trackbench.tracker import Frame
 
 FRAME_FOLDERS = ("img", "img1", "imgs", "color", "images", "frames")
+_BACKWARD_BYTES = 256 * 2**20
 _DIGIT = re.compile("[0-9]")
 
 
@@ -32,6 +33,7 @@ class Frames(ABC):
     """A sequence's frames, as RGB."""
 
     rate: float = 30.0
+    seeks_slowly = False
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -43,12 +45,15 @@ class Frames(ABC):
         return (self.read(index) for index in range(start, len(self)))
 
     def backwards(self, start: int) -> Iterator[Frame]:
-        return (self.read(index) for index in range(start, -1, -1))
+        """From `start` to the first frame. Where seeking is slow, blocks are decoded forwards."""
+        block = max(_BACKWARD_BYTES // (3 * prod(self.size)), 1) if self.seeks_slowly else 1
+        for end in range(start + 1, 0, -block):
+            yield from reversed([self.read(index) for index in range(max(end - block, 0), end)])
 
     @cached_property
     def size(self) -> Size:
         """The first frame's width and height."""
-        height, width = self.read(0).shape[:2]
+        height, width = next(self.stream()).shape[:2]
         return width, height
 
     def time_of(self, index: int) -> float:
@@ -72,23 +77,11 @@ class Frames(ABC):
         """Oddities that show without decoding. A frame over the size limit raises `DataError`."""
         return []
 
-    def faults(self) -> list[str]:
-        """What decoding every frame shows to be wrong."""
-        found = []
-        for index in range(len(self)):
-            try:
-                self._decode(index)
-            except DataError as error:
-                found.append(str(error))
-        return found
-
-    def _decode(self, index: int) -> None:
-        self.read(index)
-
 
 class FrameSpan(Frames):
     def __init__(self, whole: Frames, span: range) -> None:
-        self.whole, self.span, self.rate = whole, span, whole.rate
+        self.whole, self.span = whole, span
+        self.rate, self.seeks_slowly = whole.rate, whole.seeks_slowly
 
     def __len__(self) -> int:
         return len(self.span)
@@ -98,9 +91,6 @@ class FrameSpan(Frames):
 
     def stream(self, start: int = 0) -> Iterator[Frame]:
         return islice(self.whole.stream(self.span.start + start), len(self.span[start:]))
-
-    def backwards(self, start: int) -> Iterator[Frame]:
-        return islice(self.whole.backwards(self.span[start]), start + 1)
 
     def time_of(self, index: int) -> float:
         return self.whole.time_of(self.span[index]) - self.whole.time_of(self.span[0])
@@ -144,9 +134,6 @@ class ImageFiles(Frames):
             examples = listed([path.name for path in series.values()], 3)
             found.append(f"The frames are named in more than one way, such as {examples}.")
         return found
-
-    def _decode(self, index: int) -> None:
-        decode_image(self.paths[index], reduced=True)
 
     @cached_property
     def _scale(self) -> Scale:

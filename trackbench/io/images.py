@@ -1,9 +1,10 @@
-"""Decoding one image file."""
+"""Decoding and encoding one image, and bringing deeper ones to 8 bits."""
 
 import io
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -13,7 +14,10 @@ from PIL import ExifTags, Image
 from trackbench import limits
 from trackbench.errors import DataError
 from trackbench.regions import Size
+from trackbench.tracker import Frame
 
+SAMPLED_FRAMES = 32
+_FULL = 65535
 _TOO_LARGE = (Image.DecompressionBombError, Image.DecompressionBombWarning)
 _UNREADABLE = (OSError, ValueError, SyntaxError)
 
@@ -22,6 +26,34 @@ class ImageHeader(NamedTuple):
     size: Size
     """As the frame is shown."""
     is_turned: bool
+
+
+class Scale(NamedTuple):
+    """The values that become 0 and 255, in all the frames of a sequence."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def fitting(cls, samples: Iterable[NDArray[Any]]) -> "Scale":
+        """The range that the samples span, without stuck pixels where those would double it."""
+        ranges, is_widened = [], True
+        for image in samples:
+            is_widened = is_widened and image.dtype == np.uint16 and not (image % 257).any()
+            values = np.nan_to_num(image.astype(np.float32), nan=0, posinf=0, neginf=0)
+            smooth = cv2.medianBlur(values, 3)
+            ranges.append((values.min(), smooth.min(), smooth.max(), values.max()))
+        if is_widened:  # 8 bits, stored in 16
+            return cls(0, _FULL)
+        lowest, low, _, _ = np.min(ranges, axis=0).tolist()
+        _, _, high, highest = np.max(ranges, axis=0).tolist()
+        if 0 < 2 * (high - low) < highest - lowest:
+            return cls(low, high)
+        return cls(lowest, highest) if highest > lowest else cls(0, _FULL)
+
+    def applied(self, image: NDArray[Any]) -> Frame:
+        levels = (image.astype(np.float32) - self.low) * (255 / (self.high - self.low))
+        return cast(Frame, np.rint(np.nan_to_num(levels).clip(0, 255)).astype(np.uint8))
 
 
 def decode_image(path: Path, *, reduced: bool = False) -> NDArray[Any]:
@@ -44,6 +76,11 @@ def decode_image(path: Path, *, reduced: bool = False) -> NDArray[Any]:
     except (OSError, cv2.error):
         pass
     raise DataError(f"{path} is damaged, or is not an image that can be read.")
+
+
+def encode_image(frame: Frame, suffix: str) -> bytes:
+    """As a file of the type `suffix`. OpenCV writes a PNG several times as fast as Pillow."""
+    return cv2.imencode(suffix, cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
 def decode_labels(path: Path) -> tuple[NDArray[Any], bool]:

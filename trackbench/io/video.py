@@ -1,7 +1,8 @@
 """Decoding a video file with PyAV, so that frame numbers survive seeks and bad packets."""
 
 from bisect import bisect_left
-from collections.abc import Generator, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from itertools import islice
@@ -15,18 +16,20 @@ from numpy.typing import NDArray
 
 from trackbench import limits
 from trackbench.errors import DataError
-from trackbench.io.depth import SAMPLED_FRAMES, Scale
 from trackbench.io.files import sampled_digest, spread
 from trackbench.io.frames import Frames, size_change
-from trackbench.io.images import check_pixels
+from trackbench.io.images import SAMPLED_FRAMES, Scale, check_pixels
 from trackbench.messages import note
 from trackbench.tracker import Frame
 
 _PROBED_FRAMES = 8
 _MOST_BAD_READS = 100
-_BACKWARD_BYTES = 256 * 2**20
-_SEEK_BEYOND = 60
+_SEEK_BEYOND = 20
 """Frames ahead, from which seeking is likely to beat decoding."""
+_MOST_PAUSED = 4
+_paused: dict[tuple["VideoFile", int], Iterator[av.VideoFrame]] = {}
+"""The decoders that `read` used last, by the index that each gives next. All videos share these
+few places, since each decoder holds an open file and many frames of memory."""
 
 
 class Index(NamedTuple):
@@ -44,125 +47,102 @@ class Index(NamedTuple):
     """The indices that a seek reaches without decoding any other frame."""
 
 
-class DecodedFrame(NamedTuple):
-    frame: av.VideoFrame
-    is_stand_in: bool
-    """Whether it replaces a frame that cannot be decoded."""
-
-
 class VideoFile(Frames):
-    """A video's frames, in any order. Reading them in order is quickest."""
+    """A video's frames, in any order and for any thread. Reading them in order is quickest."""
+
+    seeks_slowly = True
 
     def __init__(self, path: Path) -> None:
         self.path = path
         with _opened(path) as (_, stream):
             self.rate = rate_of(stream)
             self._stored_size = stream.width, stream.height
-        self._reader: Iterator[DecodedFrame] = iter(())
-        self._next_index = -1
         self._said: set[str] = set()
 
+    @cached_property
+    def index(self) -> Index:
+        return _read_index(self.path)
+
     def __len__(self) -> int:
-        return len(self._index.times)
+        return len(self.index.times)
 
     def read(self, index: int) -> Frame:
         if not 0 <= index < len(self):
             raise DataError(f"{self.path} ends before frame {index + 1}.")
-        ahead = index - self._next_index
-        if self._next_index < 0 or ahead < 0 or (ahead > _SEEK_BEYOND and self._index.stamps):
-            self._reader, ahead = self._pictures(index), 0
-        self._next_index = -1
-        frame = self._rgb(next(islice(self._reader, ahead, None)), index)
-        self._next_index = index + 1
+        near = range(index, index - _SEEK_BEYOND if self.index.stamps else -1, -1)
+        start = next((each for each in near if (self, each) in _paused), index)
+        pictures = _paused.pop((self, start), None) or self._pictures(start, self._say_once)
+        frame = self._rgb(next(islice(pictures, index - start, None)))
+        _paused[self, index + 1] = pictures
+        for oldest in list(_paused)[:-_MOST_PAUSED]:
+            _paused.pop(oldest, None)
         return frame
 
     def stream(self, start: int = 0) -> Iterator[Frame]:
         if start < len(self):
-            for index, picture in enumerate(self._pictures(start), start):
-                yield self._rgb(picture, index)
-
-    def backwards(self, start: int) -> Iterator[Frame]:
-        """A block at a time, each decoded forwards."""
-        block = max(_BACKWARD_BYTES // self.read(0).nbytes, 1)
-        for end in range(start + 1, 0, -block):
-            first = max(end - block, 0)
-            yield from reversed([self.read(index) for index in range(first, end)])
+            yield from map(self._rgb, self._pictures(start, self._say_once))
 
     def time_of(self, index: int) -> float:
-        return self._index.times[index]
+        return self.index.times[index]
 
     def key_frames(self) -> list[int]:
-        return self._index.key_frames
-
-    @property
-    def playing_seconds(self) -> float:
-        """How long a player shows the file, whose sound may outlast the picture."""
-        return self._index.playing_seconds
+        return self.index.key_frames
 
     def fingerprint(self) -> str:
         return sampled_digest([self.path])
 
     def remarks(self) -> list[str]:
-        missing = self._index.missing_seconds
+        missing = self.index.missing_seconds
         cut = f"{self.path} ends after {len(self):,} frames, {missing:.1f} s sooner than it claims."
         return [cut] if missing else []
 
     def faults(self) -> list[str]:
+        """The first fault of each kind that decoding every frame shows."""
         found: dict[str, str] = {}
-        for index, picture in enumerate(self._pictures(0)):
-            found = self._oddities(picture, index) | found
+        deque(self._pictures(0, found.setdefault), maxlen=0)
         return list(found.values())
-
-    @cached_property
-    def _index(self) -> Index:
-        return _read_index(self.path)
 
     @cached_property
     def _scale(self) -> Scale:
         chosen = set(spread(len(self), SAMPLED_FRAMES))
-        samples = (each.frame for index, each in enumerate(self._pictures(0)) if index in chosen)
-        return Scale.fitting(upright_rgb(frame, deep=True) for frame in samples)
+        pictures = enumerate(self._pictures(0, self._say_once))
+        return Scale.fitting(upright_rgb(each, deep=True) for at, each in pictures if at in chosen)
 
-    def _pictures(self, start: int) -> Iterator[DecodedFrame]:
-        """One for each frame from `start`. A neighbour stands in for a frame that is lost."""
+    def _pictures(self, start: int, report: Callable[[str, str], Any]) -> Iterator[av.VideoFrame]:
+        """One for each frame from `start`. `report` gets each fault's kind and message."""
+
+        def stand_ins(neighbour: av.VideoFrame, lost: range) -> list[av.VideoFrame]:
+            if lost:
+                remedy = "A neighbour stands in for each such frame, so the rest keep their numbers"
+                report("lost", f"{self.path}: frame {lost[0] + 1} is damaged. {remedy}.")
+            return [neighbour] * len(lost)
+
         position, previous = start, None
-        for number, frame in _numbered(self.path, self._index.stamps, start):
-            for _ in range(position, number):
-                yield DecodedFrame(previous or frame, is_stand_in=True)
+        for number, frame in _numbered(self.path, self.index.stamps, start):
+            yield from stand_ins(previous or frame, range(position, number))
             if number >= position:
-                yield DecodedFrame(frame, is_stand_in=False)
+                if (size := (frame.width, frame.height)) != self._stored_size:
+                    change = size_change(self._stored_size, size, f"frame {number + 1}")
+                    report("size", f"{self.path}: {change}")
+                yield frame
                 position = number + 1
             previous = frame
         if previous is None:
             raise DataError(f"{self.path} is damaged: no frame of it can be decoded.")
-        for _ in range(position, len(self)):
-            yield DecodedFrame(previous, is_stand_in=True)
+        yield from stand_ins(previous, range(position, len(self)))
 
-    def _rgb(self, picture: DecodedFrame, index: int) -> Frame:
-        check_pixels(self.path, picture.frame.width * picture.frame.height)
-        for oddity, message in self._oddities(picture, index).items():
-            if oddity not in self._said:
-                self._said.add(oddity)
-                note(message)
-        kind = picture.frame.format
-        if kind.name.startswith("gray") and kind.components[0].bits > 8:
-            return self._scale.applied(upright_rgb(picture.frame, deep=True))
-        image = upright_rgb(picture.frame)
+    def _say_once(self, kind: str, message: str) -> None:
+        if kind not in self._said:
+            self._said.add(kind)
+            note(message)
+
+    def _rgb(self, frame: av.VideoFrame) -> Frame:
+        check_pixels(self.path, frame.width * frame.height)
+        if frame.format.name.startswith("gray") and frame.format.components[0].bits > 8:
+            return self._scale.applied(upright_rgb(frame, deep=True))
+        image = upright_rgb(frame)
         # An RGB video's array is the decoder's own, and a tracker may draw on its frame.
-        return image.copy() if kind.name == "rgb24" else image
-
-    def _oddities(self, picture: DecodedFrame, index: int) -> dict[str, str]:
-        found = {}
-        if picture.is_stand_in:
-            found["lost"] = (
-                f"{self.path}: frame {index + 1} is damaged. A neighbour stands in for each "
-                "such frame, so that the rest keep their numbers."
-            )
-        size = picture.frame.width, picture.frame.height
-        if size != self._stored_size:
-            change = size_change(self._stored_size, size, f"frame {index + 1}")
-            found["size"] = f"{self.path}: {change}"
-        return found
+        return image.copy() if frame.format.name == "rgb24" else image
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """A video on the page: its frames, its targets, and where their labels are kept."""
 
-from functools import cached_property
 from pathlib import Path
 
 from trackbench.datasets.labels import sources
@@ -9,29 +8,24 @@ from trackbench.datasets.labels.pairing import Pairing
 from trackbench.datasets.labels.table import is_from_page
 from trackbench.errors import DataError, UsageError
 from trackbench.io.boxfiles import holds_labels
-from trackbench.io.frames import Frames
 from trackbench.labelling.table import Label, Targets, read_targets, write_targets
 from trackbench.regions import has_area
 
 
-class PageClip:
+class PageClip(sources.ClipReader):
     """A clip in `dataset`. Each change reads its table afresh, so no other edit is lost."""
 
     def __init__(self, name: str, files: ClipFiles, dataset: Path) -> None:
-        self.name, self._files = name, files
+        super().__init__(name, files)
         source = files.videos[0].with_suffix("") if files.videos else files.place
         new = (dataset if source == dataset else source.parent) / f"{source.name}.labels.csv"
         self._table = next(filter(is_from_page, files.labels), new)
-
-    @cached_property
-    def frames(self) -> Frames:
-        return sources.chosen_frames(self.name, self._files, [], [])
 
     def read(self) -> Targets:
         """The labels so far. Raises `DataError` if they are not the page's to change."""
         if is_from_page(self._table):
             return read_targets(self._table)
-        others = [p for p in self._files.labels if holds_labels(p) or sources.holds_boxes(p)]
+        others = [p for p in self.files.labels if holds_labels(p) or sources.holds_boxes(p)]
         if self._table.exists() or others[1:] or any(map(sources.holds_boxes, others)):
             name = (others or [self._table])[0].name
             raise DataError(f"Its labels are in {name}, which is left as it is.")

@@ -14,8 +14,8 @@ from pydantic import TypeAdapter, ValidationError
 from werkzeug.serving import make_server
 
 from trackbench.errors import DataError, TrackbenchError
+from trackbench.io.images import encode_image
 from trackbench.labelling.clips import PageClip
-from trackbench.labelling.pictures import PictureReader
 from trackbench.labelling.schedule import due_frames
 from trackbench.labelling.table import Label
 from trackbench.messages import note
@@ -42,7 +42,7 @@ class PageServer:
 
     def __init__(self, title: str, clips: list[PageClip], count: int, port: int = 0) -> None:
         self._title, self._clips, self._count, self._is_finished = title, clips, count, False
-        self._secret, self._pictures, self._saving = secrets.token_hex(16), PictureReader(), Lock()
+        self._secret, self._saving = secrets.token_hex(16), Lock()
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         with socket.create_server(("127.0.0.1", port)) as bound:
             self._server = make_server("127.0.0.1", port, self._app(), True, fd=bound.fileno())
@@ -111,7 +111,7 @@ class PageServer:
         frames = self._clip(clip).frames
         if index >= len(frames):
             abort(404)
-        picture = self._pictures.encoded(frames, index, f".{kind}")
+        picture = encode_image(frames.read(index), f".{kind}")
         return Response(picture, 200, {"Seconds": str(frames.time_of(index))}, f"image/{kind}")
 
     def _change(self, clip: int, target: int) -> dict[str, Any]:

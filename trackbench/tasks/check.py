@@ -1,22 +1,24 @@
 """Reading a dataset as a run would, to list all that is wrong with it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import cv2
 import numpy as np
 
 from trackbench.datasets import Dataset, Sequence
 from trackbench.datasets.folder import OwnFolder
-from trackbench.errors import TrackbenchError
+from trackbench.errors import DataError, TrackbenchError
 from trackbench.io.drawing import Mark, painted, with_mask
 from trackbench.io.files import replacing, safe_name
 from trackbench.io.frames import Frames, FrameSpan, ImageFiles
+from trackbench.io.images import decode_image, encode_image
 from trackbench.io.video import VideoFile
 from trackbench.messages import counted, progress_bars, silenced
 from trackbench.tracker import Box, Frame, checked_box
@@ -25,6 +27,7 @@ _PANEL_HEIGHT = 360
 _GAP = 6
 _COLOUR = "#00E0A0"
 _IMAGES_A_TASK = 200
+_decode_quickly = partial(decode_image, reduced=True)
 
 
 @dataclass
@@ -47,19 +50,29 @@ class _Decoder:
         self.pending: list[tuple[Checked, Future[list[str]]]] = []
 
     def add(self, frames: Frames, found: Checked) -> None:
-        found.remarks += frames.remarks()
+        found.remarks += [each for each in frames.remarks() if each not in found.remarks]
         frames = frames.whole if isinstance(frames, FrameSpan) else frames
         if isinstance(frames, ImageFiles):
             paths = [path for path in frames.paths if path not in self._seen]
             self._seen.update(paths)
-            starts = range(0, len(paths), _IMAGES_A_TASK)
-            parts: list[Frames] = [ImageFiles(paths[at : at + _IMAGES_A_TASK]) for at in starts]
-        elif isinstance(frames, VideoFile):
-            parts = [] if frames.path in self._seen else [frames]
+            for at in range(0, len(paths), _IMAGES_A_TASK):
+                part = paths[at : at + _IMAGES_A_TASK]
+                self.pending.append((found, self._pool.submit(_faults, _decode_quickly, part)))
+        elif not isinstance(frames, VideoFile):  # it may not be safe to read from two threads
+            found.problems += _faults(frames.read, range(len(frames)))
+        elif frames.path not in self._seen:
             self._seen.add(frames.path)
-        else:  # a plug-in's frames may not be safe to read from two threads
-            parts, found.problems = [], found.problems + frames.faults()
-        self.pending += [(found, self._pool.submit(part.faults)) for part in parts]
+            self.pending.append((found, self._pool.submit(frames.faults)))
+
+
+def _faults(decode: Callable[[Any], object], frames: Iterable[Any]) -> list[str]:
+    found = []
+    for frame in frames:
+        try:
+            decode(frame)
+        except DataError as error:
+            found.append(str(error))
+    return found
 
 
 def check_sequences(dataset: Dataset, names: list[str], pictures: Path) -> list[Checked]:
@@ -88,7 +101,7 @@ def check_sequences(dataset: Dataset, names: list[str], pictures: Path) -> list[
 
 
 def _checked(dataset: Dataset, name: str, pictures: Path, decoder: _Decoder) -> Checked:
-    found, sequence = Checked(name), None
+    found = Checked(name)
     with _collecting(found):
         sequence = dataset.load(name)
         found.summary = _summary(sequence)
@@ -102,9 +115,9 @@ def _checked(dataset: Dataset, name: str, pictures: Path, decoder: _Decoder) -> 
         with silenced():
             found.picture = _draw(sequence, pictures / f"{safe_name(name)}.png")
         return found
-    if isinstance(dataset, OwnFolder) and not _has_readable_frames(sequence):
+    if isinstance(dataset, OwnFolder):  # its frames may have problems besides its labels'
         with _collecting(found):
-            decoder.add(dataset.frames_of(name), found)
+            decoder.add(dataset.clip_of(name).frames, found)
     return found
 
 
@@ -115,13 +128,6 @@ def _collecting(found: Checked) -> Iterator[None]:
     except TrackbenchError as error:
         if not any(str(error) in problem for problem in found.problems):
             found.problems.append(str(error))
-
-
-def _has_readable_frames(sequence: Sequence | None) -> bool:
-    try:
-        return sequence is not None and sequence.has_frames
-    except TrackbenchError:
-        return False
 
 
 def _summary(sequence: Sequence) -> str:
@@ -157,8 +163,8 @@ def _draw(sequence: Sequence, path: Path) -> Path:
     panels = [_panel(sequence, index) for index in np.unique(boxed[[0, len(boxed) // 2, -1]])]
     gap = np.full((_PANEL_HEIGHT, _GAP, 3), 255, np.uint8)
     strip = np.hstack([part for panel in panels for part in (panel, gap)][:-1])
-    with replacing(path) as draft:  # OpenCV writes a PNG several times as fast as Pillow
-        draft.write_bytes(cv2.imencode(".png", cv2.cvtColor(strip, cv2.COLOR_RGB2BGR))[1].data)
+    with replacing(path) as draft:
+        draft.write_bytes(encode_image(strip, ".png"))
     return path
 
 

@@ -3,12 +3,11 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import cv2
-
 from trackbench.datasets import open_dataset
 from trackbench.datasets.folder import OwnFolder
 from trackbench.datasets.labels.layout import ClipFiles
 from trackbench.errors import UsageError
+from trackbench.io.images import encode_image
 from trackbench.labelling.clips import PageClip, clips_in
 from trackbench.labelling.server import PageServer
 from trackbench.messages import note
@@ -29,7 +28,7 @@ def pick_boxes(frame: Frame) -> list[Box]:
     """Let the user drag one box or more on an RGB frame, and return them in 0-based pixels."""
     with TemporaryDirectory() as name:
         folder = Path(name)
-        cv2.imwrite(f"{folder}/1.png", frame[..., ::-1])
+        (folder / "1.png").write_bytes(encode_image(frame, ".png"))
         clip = PageClip("target", ClipFiles(folder, [folder]), folder)
         if not PageServer("track", [clip], count=0).serve():
             raise KeyboardInterrupt

@@ -7,10 +7,11 @@ from pathlib import Path
 from trackbench.datasets.base import Sequence, no_frames
 from trackbench.datasets.benchmarks.base import Benchmark, Downloads
 from trackbench.datasets.labels.masks import VOID, objects_in, read_masks
-from trackbench.datasets.labels.tracks import Track
 from trackbench.errors import DataError
 from trackbench.io.boxfiles import read_text
 from trackbench.io.frames import image_folder, image_paths
+
+_SPLITS = {"davis2016_val": "ImageSets/480p/val.txt", "davis2017": "ImageSets/2017/val.txt"}
 
 
 class Davis(Benchmark):
@@ -25,27 +26,23 @@ class Davis(Benchmark):
 
     def downloads(self) -> Downloads:
         """A split's file lists its videos by their names, or by their frames' paths."""
-        found, split = super().downloads(), self._split()
-        if not (found and split):
+        found = super().downloads()
+        split = self.folder / _SPLITS.get(self.name, "")
+        if not (found and (split.is_file() or self.name == "davis2016_val")):
             return found
         words = set(read_text(split).replace("/", " ").split())
         return {video: paths for video, paths in found.items() if video in words}
 
     def read(self, name: str, truth: Path, frames: Path) -> Sequence:
-        track = replace(self._track(name, truth), rate=self.facts.rate)
-        return track.as_sequence(name, truth.name, partial(image_folder, frames, name))
-
-    def _split(self) -> Path | None:
-        return self.folder / "ImageSets/480p/val.txt" if self.name == "davis2016_val" else None
-
-    def _track(self, name: str, masks: Path) -> Track:
-        tracks = self._tracks(masks)
-        if len(tracks) != 1:
+        video = truth.name
+        own = [each for each in self._tracks(truth) if name in (video, f"{video}_{each.name}")]
+        if len(own) != 1:
             raise DataError(
-                f"{masks} has {len(tracks)} objects, where DAVIS 2016 has one. "
-                "Give the later edition as --dataset davis2017."
+                f"{truth} has {len(own)} objects for {name}, where it should have one. "
+                "For the edition with several objects a video, give --dataset davis2017."
             )
-        return tracks[0]
+        track = replace(own[0], rate=self.facts.rate)
+        return track.as_sequence(name, video, partial(image_folder, frames, name))
 
 
 class Davis2017(Davis):
@@ -59,13 +56,3 @@ class Davis2017(Davis):
             for value in objects_in(first)[0]
             if value != VOID
         }
-
-    def _split(self) -> Path | None:
-        path = self.folder / "ImageSets/2017/val.txt"
-        return path if path.is_file() else None
-
-    def _track(self, name: str, masks: Path) -> Track:
-        for track in self._tracks(masks):
-            if name == f"{masks.name}_{track.name}":
-                return track
-        raise DataError(f"{masks} has no object {name}.")

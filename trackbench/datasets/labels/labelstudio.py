@@ -173,15 +173,15 @@ def _places(region: _Json, point: _Json, frames: Frames) -> Floats:
                 "times to place it by. Put the video in their place"
             )
         return counted
-    times = np.array([frames.time_of(index) for index in range(len(frames))])
+    times, playing = np.array(frames.index.times), frames.index.playing_seconds
     length = times[-1] + 1 / frames.rate
     if is_same_count and abs((duration or length) - length) * frames.rate <= 2:
         rate = frames.rate
     elif seconds := float(point.get("time") or 0):
         rate = float(point["frame"]) / seconds
     else:
-        rate = count / (duration or max(length, frames.playing_seconds)) or frames.rate
-    nearest = min(abs(count - rate * each) for each in (length, frames.playing_seconds))
+        rate = count / (duration or max(length, playing)) or frames.rate
+    nearest = min(abs(count - rate * each) for each in (length, playing))
     if count and nearest > 2 + 0.05 * count:
         raise ValueError(
             f"it was drawn on {count / rate:.1f} s of video, but this one lasts {length:.1f} s"

@@ -1,6 +1,7 @@
 """The frames and label files in a user's folder, and what lies together in one clip's folder."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,6 +24,13 @@ _CONTAINERS = ("videos", "clips", "images", "frames")
 _PART_FOLDERS = (*FRAME_FOLDERS, *_MASK_FOLDERS, *LABEL_FOLDERS, *_CONTAINERS, "det")
 _RESOLUTIONS = ("", "480p", "1080p", "Full-Resolution")
 DEEPEST = 4
+SENSOR = re.compile(
+    r"(^|[\W_])(visible|vis|rgb|colou?r|eo|infrared|[nt]?ir|[lms]wir|thermal|depth|events?)"
+    r"(?=$|[\W_])",
+    re.IGNORECASE,
+)
+# These are ordinary words too, so they count only as a whole name within a scene.
+_VIEW = re.compile(r"left|right|front|rear|[vi]|(cam|camera|view)[\W_]?\d+", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -119,6 +127,18 @@ def without_label_word(stem: str) -> str:
 def is_note(path: Path) -> bool:
     """Whether the file is a README or the like, unless a clip has its name."""
     return _NOTES.fullmatch(path.stem) is not None
+
+
+def shared_scenes(clips: dict[str, ClipFiles], folder: Path) -> dict[str, str]:
+    """For each clip in `folder` whose path differs from another's only in the camera, its scene."""
+    scenes = defaultdict(list)
+    for name, clip in clips.items():
+        parts = clip.place.relative_to(folder).parts
+        kept = [part for part in parts if not _VIEW.fullmatch(part)] or parts
+        words = (SENSOR.sub("", part).strip("-_. ") for part in kept)
+        scenes[tuple(filter(None, words))].append(name)
+    shared = {"-".join(words) or folder.name: each for words, each in scenes.items() if each[1:]}
+    return {name: scene for scene, names in shared.items() for name in names}
 
 
 def _is_one_clip(clip: ClipFiles, beside: list[Path]) -> bool:

@@ -7,13 +7,13 @@ from functools import cache
 from pathlib import Path
 
 from trackbench.datasets.labels import sources
-from trackbench.datasets.labels.cameras import SENSOR
 from trackbench.datasets.labels.cvat import exported_images
 from trackbench.datasets.labels.labelstudio import without_upload_prefix
 from trackbench.datasets.labels.layout import (
     BOX_FILE_NAME,
     DEEPEST,
     LABEL_FOLDERS,
+    SENSOR,
     ClipFiles,
     Contents,
     clip_in,
@@ -35,13 +35,11 @@ class Pairing:
         clips: The clips to read, by name.
         tag_files: Tables of tags for any of them.
         remarks: What was left out, and which other folders gave labels.
-        unreadable: Why files that may hold several clips' labels cannot be read.
         open: `sources.open_labels`, which reads each file once.
     """
 
     def __init__(self, folder: Path) -> None:
         self.remarks: list[str] = []
-        self.unreadable: list[str] = []
         self.open = cache(sources.open_labels)
         self._folder, self._found = folder, Contents()
         self._from_elsewhere: dict[Path, Path] = {}
@@ -130,7 +128,6 @@ class Pairing:
             videos = list(self.open(path))
         except DataError as error:
             self.remarks.append(str(error))
-            self.unreadable.append(str(error))
             return True
         self._add_exported_images(path)
         by_key = defaultdict(list)

@@ -3,9 +3,10 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,15 +19,16 @@ from trackbench.datasets.labels.labelstudio import open_label_studio, without_up
 from trackbench.datasets.labels.layout import BOX_FILE_NAME, TOOL_SUFFIXES, ClipFiles
 from trackbench.datasets.labels.masks import MASK_LINE, read_masks, read_vot_track
 from trackbench.datasets.labels.mot import is_mot, read_mot
-from trackbench.datasets.labels.tracks import Labels, Reader
+from trackbench.datasets.labels.tracks import Labels, Reader, Track
 from trackbench.errors import DataError
 from trackbench.io.boxfiles import holds_labels, peek
 from trackbench.io.cells import decoded, opening
 from trackbench.io.frames import Frames, ImageFiles, gapless, images_in
 from trackbench.io.names import VIDEO_SUFFIXES
-from trackbench.messages import listed
+from trackbench.messages import counted, listed
 
 _Key = TypeVar("_Key")
+_Opener = Callable[[Path], dict[str, Reader]]
 _EXPORT_MARKS = r'<annotations\b|"(framesCount|videorectangle|sequence|annotations)"'
 _ANTI_UAV_MARKS = r'"(gt_rect|exist)"'
 _UNLIKELY, _OTHER, _TRACKED, _BOXES, _MASKS, _TOOL, _NAMED, _PAGE = range(8)
@@ -99,79 +101,119 @@ def best(scores: Mapping[_Key, Any]) -> list[_Key]:
     return [key for key, score in scores.items() if score == highest]
 
 
-def reader_for(name: str, clip: ClipFiles, path: Path, readers: dict[str, Reader]) -> Reader:
-    """The reader of the clip's video, among those of the label file at `path`."""
-    own = (
-        [clip.labels[path]] if clip.labels[path] else best({v: likeness(v, clip) for v in readers})
-    )
-    if len(own) != 1:
-        raise DataError(
-            f"{path} has labels for {listed(own)}, and any could be {name}. "
-            "Give the video the name and folder that the file has for it."
-        )
-    return readers[own[0]]
+class ClipReader:
+    """Reads a clip's frames and labels when first asked. Either may raise `DataError`.
 
-
-def chosen_frames(name: str, clip: ClipFiles, remarks: list[str], labels: list[Path]) -> Frames:
-    """The clip's frames, or none. A remark is added for any others that it has.
-
-    Images may have gaps in their numbers only where the `labels` say which image they mean.
+    Args:
+        name: The clip's name, which its sequences' names begin with.
+        files: What may be its frames and labels.
+        opener: `open_labels`, with a cache where clips share a file.
     """
-    found = clip.frames or clip.other_images
-    if not found:
-        return ImageFiles([])
-    chosen = found[0]
-    if len(found) > 1 and not clip.frames:
-        folders = listed([path.name for path in found])
-        raise DataError(f"{name} has images in {folders}. Rename the frames' folder to img.")
-    if len(found) > 1 and chosen.is_file():
-        named = [path for path in found if path.stem == name]
-        if len(named) != 1:
-            videos = listed([path.name for path in found])
-            raise DataError(f"{name} has more than one video: {videos}. Keep one there.")
-        chosen = named[0]
-    if others := [str(path) for path in clip.frames + clip.other_images if path != chosen]:
-        remarks.append(f"{name} has frames in {listed(others)} too. Those in {chosen} are used.")
-    if chosen.is_file():
-        from trackbench.io.video import VideoFile  # PyAV is slow to import
 
-        return VideoFile(chosen)
-    if any(path.suffix.lower() == ".xml" or peek(path).frame_names() for path in labels):
-        return ImageFiles(images_in(chosen))
-    return gapless(images_in(chosen), name)
+    def __init__(self, name: str, files: ClipFiles, opener: _Opener = open_labels) -> None:
+        self.name, self.files, self._open = name, files, opener
+        self.remarks: list[str] = []
 
+    @cached_property
+    def sequence_names(self) -> list[str]:
+        """A clip that cannot be read is one sequence, and loading that gives the cause."""
+        try:
+            return list(self.tracks)
+        except DataError:
+            return [self.name]
 
-def chosen_labels(name: str, clip: ClipFiles, remarks: list[str]) -> list[Path]:
-    """One file, or one for each target, such as `groundtruth.1.txt` and `groundtruth.2.txt`."""
-    if clip.fault:
-        raise DataError(clip.fault)
-    ranks = {path: _rank(clip, path) for path in clip.labels}
-    chosen, highest = best(ranks), max(ranks.values(), default=0)
-    parts = list(map(_target_in_name, chosen))
-    are_targets = all(parts) and len({part[1] for part in parts if part}) == 1
-    if len(chosen) != 1 and not (are_targets and highest == _NAMED):
-        found = listed([os.path.relpath(path, clip.place.parent) for path in chosen]) or "none"
-        raise DataError(
-            f"{name} needs exactly one box file, such as groundtruth.txt; found {found}."
-        )
-    if others := [path.name for path, rank in ranks.items() if _OTHER < rank < highest]:
-        remarks.append(f"{name} has boxes in {listed(others)} too. {chosen[0]} is used.")
-    if highest == _TRACKED:
-        remarks.append(f"{name} is scored against {chosen[0]}, which a tracker's boxes fill.")
-    return chosen
+    @cached_property
+    def frames(self) -> Frames:
+        """There may be none. Images may have gaps only where the labels say which one they mean."""
+        name, clip = self.name, self.files
+        found = clip.frames or clip.other_images
+        if not found:
+            return ImageFiles([])
+        chosen = found[0]
+        if len(found) > 1 and not clip.frames:
+            folders = listed([path.name for path in found])
+            raise DataError(f"{name} has images in {folders}. Rename the frames' folder to img.")
+        if len(found) > 1 and chosen.is_file():
+            named = [path for path in found if path.stem == name]
+            if len(named) != 1:
+                videos = listed([path.name for path in found])
+                raise DataError(f"{name} has more than one video: {videos}. Keep one there.")
+            chosen = named[0]
+        if others := listed([str(p) for p in clip.frames + clip.other_images if p != chosen]):
+            self.remarks.append(f"{name} has frames in {others} too. Those in {chosen} are used.")
+        if chosen.is_file():
+            from trackbench.io.video import VideoFile  # PyAV is slow to import
 
+            return VideoFile(chosen)
+        with suppress(DataError):  # `tracks` reports it
+            if any(p.suffix.lower() == ".xml" or peek(p).frame_names() for p in self._label_files):
+                return ImageFiles(images_in(chosen))
+        return gapless(images_in(chosen), name)
 
-def joined(paths: list[Path], parts: list[Labels]) -> Labels:
-    """The labels of a file for each target, named by the files' numbers."""
-    if len(parts) == 1:
-        return parts[0]
-    labels = Labels(remarks=[remark for part in parts for remark in part.remarks])
-    for path, part in zip(paths, parts, strict=True):
-        number = match[2] if (match := _target_in_name(path)) else ""
-        for track in part.tracks:
-            identity = number if len(part.tracks) == 1 else f"{number}-{track.name}"
-            labels.tracks.append(replace(track, name=identity))
-    return labels
+    @cached_property
+    def tracks(self) -> dict[str, Track]:
+        """By their sequences' names. A video's only track takes its name, and others add an id."""
+        name, path = self.name, self._label_files[0]
+        tracks = [track for each in self._label_files for track in self._tracks_in(each)]
+        usable = [track for track in tracks if track.can_be_run]
+        if not usable:
+            causes = " ".join(dict.fromkeys(self.remarks))
+            raise DataError(f"{name}: {path} has no box to start from and follow. {causes}".strip())
+        if len(usable) < len(tracks):
+            short = counted(len(tracks) - len(usable), "track")
+            self.remarks.append(f"{path}: left out {short} shown in one frame or none.")
+        if table.is_from_page(path):  # its targets keep their names as others come and go
+            return {name if each.name == "1" else f"{name}-{each.name}": each for each in usable}
+        if len({track.name for track in usable}) < len(usable):
+            raise DataError(f"{path} has two tracks with one id.")
+        return {f"{name}-{each.name}" if len(tracks) > 1 else name: each for each in usable}
+
+    @cached_property
+    def _label_files(self) -> list[Path]:
+        """One, or one for each target, such as `groundtruth.1.txt` and `groundtruth.2.txt`."""
+        name, clip = self.name, self.files
+        if clip.fault:
+            raise DataError(clip.fault)
+        ranks = {path: _rank(clip, path) for path in clip.labels}
+        chosen, highest = best(ranks), max(ranks.values(), default=0)
+        parts = list(map(_target_in_name, chosen))
+        are_targets = all(parts) and len({part[1] for part in parts if part}) == 1
+        if len(chosen) != 1 and not (are_targets and highest == _NAMED):
+            found = listed([os.path.relpath(path, clip.place.parent) for path in chosen]) or "none"
+            raise DataError(
+                f"{name} needs exactly one box file, such as groundtruth.txt; found {found}."
+            )
+        if others := [path.name for path, rank in ranks.items() if _OTHER < rank < highest]:
+            self.remarks.append(f"{name} has boxes in {listed(others)} too. {chosen[0]} is used.")
+        if highest == _TRACKED:
+            self.remarks.append(f"{name} is scored against a tracker's boxes, in {chosen[0]}.")
+        return chosen
+
+    def _tracks_in(self, path: Path) -> list[Track]:
+        """Where each target has a file, its id is the number in the file's name."""
+        readers, video = self._open(path), self.files.labels[path]
+        own = [video] if video else best({each: likeness(each, self.files) for each in readers})
+        if len(own) != 1:
+            raise DataError(
+                f"{path} has labels for {listed(own)}, and any could be {self.name}. "
+                "Give the video the name and folder that the file has for it."
+            )
+        try:
+            frames, fault = self.frames, ""
+        except DataError as error:  # labels alone can still score stored runs
+            frames, fault = ImageFiles([]), str(error)
+        try:
+            labels = readers[own[0]](frames)
+        except DataError as error:
+            raise DataError(f"{fault} {error}".strip()) from error
+        self.remarks += labels.remarks
+        if labels.frames:
+            self.frames = labels.frames
+        if len(self._label_files) == 1 or not (match := _target_in_name(path)):
+            return labels.tracks
+        if len(labels.tracks) == 1:
+            return [replace(labels.tracks[0], name=match[2])]
+        return [replace(track, name=f"{match[2]}-{track.name}") for track in labels.tracks]
 
 
 def _target_in_name(path: Path) -> re.Match[str] | None:

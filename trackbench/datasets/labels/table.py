@@ -63,11 +63,11 @@ def _whole_table(path: Path, frames: Frames) -> BoxTable:
 
 
 def _read(table: BoxTable, frames: Frames) -> Labels:
-    labels = Labels(has_fixed_names=is_from_page(table.path))
+    labels, keep_ids = Labels(), is_from_page(table.path)
     if table.header and table.header.unknown:
         labels.remarks.append(f"{table.path}: no use is made of {listed(table.header.unknown)}.")
-    targets = _targets(table, keep_ids=labels.has_fixed_names)
-    is_alone = len(targets) == 1 or labels.has_fixed_names
+    targets = _targets(table, keep_ids=keep_ids)
+    is_alone = len(targets) == 1 or keep_ids
     indices, first_number = _frame_indices(table, frames, len(targets))
     for identity, rows in targets.items():
         own = _part(table, rows) if len(targets) > 1 else table

@@ -58,8 +58,6 @@ class Labels:
     remarks: list[str] = field(default_factory=list)
     frames: Frames | None = None
     """The video's own frames, where the folder holds other videos' too."""
-    has_fixed_names: bool = False
-    """Whether track 1 takes the video's name and the others add their ids, however many remain."""
 
 
 Reader = Callable[[Frames], Labels]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from trackbench.datasets.demo import photograph
 from trackbench.datasets.stress.base import Change, Clip, Stress
-from trackbench.regions import Flags, Floats, corners_of
+from trackbench.regions import Floats, corners_of
 from trackbench.tracker import Frame
 
 _TEXTURES = ("brick", "grass", "gravel")
@@ -39,10 +39,6 @@ class _Occluder:
         self._kind = int(rng.integers(len(_TEXTURES)))
         self._crop = rng.integers(0, 300, 2)
 
-    def hides(self, points: Floats) -> Flags:
-        """`points` count from its top left corner."""
-        return self.depth(points) >= 1.5
-
     def draw(self, frame: Frame, left: int, top: int) -> Frame:
         region = frame[max(top, 0) :, max(left, 0) :]
         region = region[: max(self.height + min(top, 0), 0), : max(self.width + min(left, 0), 0)]
@@ -54,7 +50,7 @@ class _Occluder:
         return frame
 
     def depth(self, points: Floats) -> Floats:
-        """Roughly, the pixels from the outline inwards."""
+        """Roughly, the pixels from the outline inwards. `points` count from its top left corner."""
         radii = np.array([self.width, self.height]) / 2
         radius = np.linalg.norm(points / radii - 1, _SQUARENESS, axis=-1)
         return np.asarray((1 - radius) * radii.min())
@@ -92,7 +88,7 @@ def _occlude(clip: Clip, cover: _Cover, rng: np.random.Generator) -> Change:
     corners = np.column_stack([x + side * away - occluder.width / 2, top]).round().astype(int)
     return Change(
         paint=lambda frame, index: occluder.draw(frame, *corners[index].tolist()),
-        hidden=np.asarray(occluder.hides(corners_of(clip.boxes) - corners[:, None]).all(axis=1)),
+        hidden=occluder.depth(corners_of(clip.boxes) - corners[:, None]).min(axis=1) >= 1.5,
         covers=lambda points, index: occluder.depth(points - corners[index]) >= 0.5,
     )
 

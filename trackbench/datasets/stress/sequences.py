@@ -1,6 +1,6 @@
 """Carrying out a stress's change, on a sequence's frames and on its ground truth alike."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -99,7 +99,7 @@ class _StressedFrames(Frames):
         self._views = views
         self._paint = change.paint
         self._recipe = recipe
-        self.rate = self._source.rate
+        self.rate, self.seeks_slowly = self._source.rate, self._source.seeks_slowly
 
     def __len__(self) -> int:
         return len(self._kept)
@@ -108,17 +108,7 @@ class _StressedFrames(Frames):
         return digest(f"{self._source.fingerprint()} {self._start} {self._recipe}".encode())
 
     def read(self, index: int) -> Frame:
-        return self._made(self._source.read(self._start + self._kept[index]), index)
-
-    def backwards(self, start: int) -> Iterator[Frame]:
-        """Uses the source's `backwards`, since seeking in a video for each frame is slow."""
-        index_of = {kept: index for index, kept in enumerate(self._kept)}
-        frames = self._source.backwards(self._start + self._kept[start])
-        for kept, frame in zip(range(self._kept[start], -1, -1), frames, strict=False):
-            if kept in index_of:
-                yield self._made(frame, index_of[kept])
-
-    def _made(self, frame: Frame, index: int) -> Frame:
+        frame = self._source.read(self._start + self._kept[index])
         view = viewed(frame, *self._views[index].tolist())
         if not index or self._paint is None:
             return view
