@@ -107,6 +107,7 @@ def test_workers_follow_the_cores_and_share_the_gpus(monkeypatch):
     ("how", "guard", "message"),
     [
         ("raises", [], "in raises\n    raise ZeroDivisionError"),
+        ("says_nothing", [], "TrackbenchError"),
         ("segfaults", [], "SIGSEGV"),
         ("exits", [], "exited with status 7"),
         ("is_killed", [], "when memory runs out"),

@@ -14,7 +14,7 @@ from typing import Literal
 import numpy as np
 
 from trackbench import Box, Estimate, Tracker, option
-from trackbench.errors import DataError
+from trackbench.errors import DataError, TrackbenchError
 
 CURSED_WIDTH = 13
 UNSEEDED = np.random.default_rng(0)
@@ -142,6 +142,9 @@ class Faulty(Tracker):
 
     def pleads(self):
         raise DataError("this frame is too hard")
+
+    def says_nothing(self):
+        raise TrackbenchError
 
     def segfaults(self):
         ctypes.string_at(0)

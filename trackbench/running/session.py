@@ -15,7 +15,6 @@ from trackbench.running.executors.local import DebugExecutor, Executor, LocalExe
 from trackbench.running.plan import TrackerPlan
 from trackbench.running.sending import Entrant
 from trackbench.running.settings import RunSettings
-from trackbench.running.staleness.digests import private_key
 from trackbench.running.staleness.versions import Version
 from trackbench.running.targets import Targets
 from trackbench.running.workers.job import CannotStartError, Job, Outcome, TrackerSetup
@@ -79,12 +78,12 @@ class Session:
 
     @cached_property
     def _versions(self) -> list[Version]:
-        settings, key = self._settings, private_key()
+        settings = self._settings
         how = settings.seed, settings.device, None if settings.debug else settings.threads
         versions: list[Version] = []
         # The last to be built leaves its process to the first jobs.
         for name, entrant in reversed(list(self._trackers.items())):
-            setup = TrackerSetup(name, entrant, *how, settings.timeout, settings.memory_limit, key)
+            setup = TrackerSetup(name, entrant, *how, settings.timeout, settings.memory_limit)
             try:
                 versions.insert(0, Version(setup, self.executor.describe(setup), self.executor))
             except (UsageError, CannotStartError) as error:

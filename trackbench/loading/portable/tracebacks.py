@@ -25,7 +25,7 @@ def own_traceback(error: BaseException) -> str:
 
 def failure_text(error: BaseException) -> str:
     """Our own errors speak for themselves. Any other gets its traceback."""
-    return str(error) if isinstance(error, TrackbenchError) else own_traceback(error)
+    return (isinstance(error, TrackbenchError) and str(error)) or own_traceback(error)
 
 
 def sendable(error: BaseException) -> TrackbenchError:

@@ -15,6 +15,7 @@ from trackbench.protocols.loop import Row
 from trackbench.regions import EncodedMasks, Floats, Size
 from trackbench.results.run import Provenance, RunKey
 from trackbench.running.sending import Entrant
+from trackbench.running.staleness.digests import private_key
 from trackbench.tracker import Box
 
 _NUMBERS = [name for name in Row._fields if name != "mask"]
@@ -38,7 +39,7 @@ class TrackerSetup:
     """Seconds for one frame."""
     memory_gb: float | None = None
     """For one worker and the processes that it starts. The default is 80% of the machine's."""
-    key: bytes = field(default=b"", repr=False)
+    key: bytes = field(default_factory=private_key, repr=False)
     """For the digests of environment variables."""
     working_folder: str = field(default_factory=os.getcwd)
     """Which relative paths in the spec start from."""

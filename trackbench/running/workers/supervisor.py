@@ -102,6 +102,7 @@ class Worker:
         self._tracking_process = self._process.pid  # until the tracker gets one of its own
 
     def _request(self, *request: Any, on_progress: OnFrames = lambda done: None) -> dict[str, Any]:
+        # A tracker that is followed has been described before, and needs no time to load.
         received: dict[str, Any] = {"description": None} if request[0] == "follow" else {}
         try:
             for journal in (self._journal, self._masks):
