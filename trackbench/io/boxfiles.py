@@ -15,7 +15,6 @@ from trackbench import limits
 from trackbench.errors import DataError
 from trackbench.io.cells import (
     Line,
-    answer_of,
     check_decimal_commas,
     decoded,
     is_value,
@@ -23,7 +22,6 @@ from trackbench.io.cells import (
     is_yes_or_no,
     opening,
     split_lines,
-    value_of,
 )
 from trackbench.io.headers import CENTRED, CORNERS, Header, split_header
 from trackbench.io.names import TABLE_SUFFIXES, in_time_order
@@ -86,9 +84,9 @@ class BoxTable:
             return None
         numbers = []
         for line, cell in zip(self.lines, self.texts(meaning), strict=True):
-            number = value_of(self.path, line.number, cell)
+            number = line.value_of(cell)
             if not (number >= 0 and number.is_integer()):
-                raise DataError(f"{self.path}, line {line.number}: {cell!r} is no frame number.")
+                raise line.fault(f"{cell!r} is no frame number.")
             numbers.append(int(number))
         return numbers
 
@@ -112,8 +110,7 @@ class BoxTable:
         return slice(None)
 
     def _answers(self, meaning: str) -> Floats:
-        cells = zip(self.lines, self.texts(meaning), strict=True)
-        return np.array([answer_of(self.path, line.number, cell) for line, cell in cells])
+        return np.array(list(map(Line.answer_of, self.lines, self.texts(meaning))))
 
 
 def read_text(path: Path) -> str:
@@ -154,27 +151,25 @@ def read_table(path: Path, *, widths: tuple[int, ...], expected: int | None = No
         plain = _parse_plain(_with_codes_padded(text))
     if plain is not None and plain.shape[1] in widths:
         return BoxTable(path, plain)
-    if 4 in widths:
-        header, lines = split_header(path, split_lines(text))
-    else:
-        header, lines = None, _without_titles(split_lines(text))
+    lines = split_lines(path, text)
+    header, lines = split_header(lines) if 4 in widths else (None, _without_titles(lines))
     filled = [line for line in lines if any(line.cells)]
     if not filled:
         raise DataError(f"{path} holds no rows of numbers.")
     if len(filled) == expected or (header and {"frame", "index", "file"} & header.columns.keys()):
         lines = filled
-    check_decimal_commas(path, lines)
+    check_decimal_commas(lines)
     if header is None or header.width <= max(_used_columns(lines)):
         lines = _without_empty_columns(lines)
     if header is None:
-        rows = [_row(path, line, widths) for line in lines]
+        rows = [_row(line, widths) for line in lines]
         table = np.full((len(rows), max(min(widths), *map(len, rows))), np.nan)
         for target, row in zip(table, rows, strict=True):
             target[: len(row)] = row
         return BoxTable(path, table, None, lines)
     if len(header.form) not in widths:
         raise DataError(f"{path} has four corners a row, where a box is x,y,w,h.")
-    return BoxTable(path, _regions_by_column(path, lines, header), header, lines)
+    return BoxTable(path, _regions_by_column(lines, header), header, lines)
 
 
 def read_flags(path: Path) -> Flags:
@@ -184,13 +179,8 @@ def read_flags(path: Path) -> Flags:
     digits, between = marks[::2], marks[1::2]
     if ((digits >= ord("0")) & (digits <= ord("9"))).all() and not between.tobytes().strip(b", \n"):
         return digits > ord("0")
-    flags = [
-        answer_of(path, line.number, cell) > 0
-        for line in _without_titles(split_lines(text))
-        for cell in line.cells
-        if cell
-    ]
-    return np.array(flags, dtype=bool)
+    lines = _without_titles(split_lines(path, text))
+    return np.array([line.answer_of(cell) for line in lines for cell in line.cells if cell]) > 0
 
 
 def check_no_line_passed_over(path: Path, values: int) -> None:
@@ -202,7 +192,7 @@ def check_no_line_passed_over(path: Path, values: int) -> None:
     lines = text.split("\n")
     if len(lines) <= values:
         return
-    kept = {line.number for line in _without_titles(split_lines(text)) if any(line.cells)}
+    kept = {line.number for line in _without_titles(split_lines(path, text)) if any(line.cells)}
     for number, line in enumerate(lines[: max(kept, default=0)], 1):
         if number not in kept and not line.startswith("# "):
             raise DataError(
@@ -220,7 +210,7 @@ def read_settings(path: Path) -> dict[str, float]:
 def peek(path: Path) -> BoxTable:
     """A table's header and first lines, without their numbers. It has none if it cannot be read."""
     with suppress(DataError):
-        return BoxTable(path, np.empty((0, 4)), *split_header(path, _first_lines(path)))
+        return BoxTable(path, np.empty((0, 4)), *split_header(_first_lines(path)))
     return BoxTable(path, np.empty((0, 4)))
 
 
@@ -283,7 +273,7 @@ def _first_lines(path: Path) -> list[Line]:
     text = opening(path, _PEEKED_BYTES)
     numbered = re.finditer(r"^[-\d].*\d.*", text, re.MULTILINE)
     last = next(islice(numbered, _PEEKED_ROWS, None), None)
-    return split_lines(text[: last.end()] if last else text)
+    return split_lines(path, text[: last.end()] if last else text)
 
 
 def _sign_of_corners(boxes: Floats, first: Floats | None, size: Size | None) -> str | None:
@@ -346,44 +336,38 @@ def _without_empty_columns(lines: list[Line]) -> list[Line]:
     ]
 
 
-def _row(path: Path, line: Line, widths: tuple[int, ...]) -> list[float]:
+def _row(line: Line, widths: tuple[int, ...]) -> list[float]:
     cells = list(line.cells)
     while cells and not cells[-1]:
         cells.pop()
-    row = [value_of(path, line.number, cell) for cell in cells]
+    row = [line.value_of(cell) for cell in cells]
     if all(map(math.isnan, row)):
         return []
     if "" in cells and sum(map(bool, cells)) in widths:
-        raise DataError(f"{path}, line {line.number}: cell {cells.index('') + 1} is empty.")
+        raise line.fault(f"cell {cells.index('') + 1} is empty.")
     if len(row) not in widths or "" in cells:
         wanted = " or ".join(map(str, widths[:2]))
-        raise DataError(
-            f"{path}, line {line.number}: expected {wanted} numbers, "
-            f"found {sum(map(bool, cells))}. A box is x,y,w,h; "
+        raise line.fault(
+            f"expected {wanted} numbers, found {sum(map(bool, cells))}. A box is x,y,w,h; "
             "a file with more columns needs a header line that names these four."
         )
     return row
 
 
-def _regions_by_column(path: Path, lines: list[Line], header: Header) -> Floats:
+def _regions_by_column(lines: list[Line], header: Header) -> Floats:
     places = [header.columns[meaning] for meaning in header.form]
     rows = np.empty((len(lines), len(places)))
     for row, line in zip(rows, lines, strict=True):
         if any(line.cells[header.width :]):
-            raise DataError(
-                f"{path}, line {line.number}: there are more values than the header names."
-            )
-        row[:] = [value_of(path, line.number, line.cell(place)) for place in places]
-    partial = np.flatnonzero(np.isnan(rows).any(axis=1) & ~np.isnan(rows).all(axis=1))
-    if partial.size:
-        raise DataError(f"{path}, line {lines[partial[0]].number}: the box lacks a number.")
+            raise line.fault("there are more values than the header names.")
+        row[:] = [line.value_of(line.cell(place)) for place in places]
+    partial = np.isnan(rows).any(axis=1) & ~np.isnan(rows).all(axis=1)
+    if partial.any():
+        raise lines[partial.argmax()].fault("the box lacks a number.")
     if header.form == CORNERS:
         rows[:, 2:] -= rows[:, :2]
-        crossed = np.flatnonzero((rows[:, 2:] < 0).any(axis=1))
-        if crossed.size:
-            raise DataError(
-                f"{path}, line {lines[crossed[0]].number}: the second corner lies before the first."
-            )
+        if (crossed := (rows[:, 2:] < 0).any(axis=1)).any():
+            raise lines[crossed.argmax()].fault("the second corner lies before the first.")
     elif header.form == CENTRED:
         rows[:, :2] -= rows[:, 2:] / 2
     return rows

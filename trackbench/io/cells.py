@@ -20,6 +20,7 @@ _COMMENT = re.compile(r"\s*(```|#(?!N/A|[A-Z/0]+[!?]))")
 
 
 class Line(NamedTuple):
+    path: Path
     number: int
     cells: list[str]
     is_comment: bool = False
@@ -28,6 +29,21 @@ class Line(NamedTuple):
 
     def cell(self, index: int) -> str:
         return self.cells[index] if index < len(self.cells) else ""
+
+    def fault(self, cause: str) -> DataError:
+        return DataError(f"{self.path}, line {self.number}: {cause}")
+
+    def value_of(self, cell: str) -> float:
+        if not is_value(cell):
+            raise self.fault(f"{cell[:40]!r} is not a number.")
+        value = math.nan if cell.lower() in _NO_VALUE else float(cell.replace(",", "."))
+        if abs(value) > limits.COORDINATE:
+            raise self.fault(f"{cell[:40]} is too large for a pixel.")
+        return value
+
+    def answer_of(self, cell: str) -> float:
+        """A flag's number. It may be written as a word."""
+        return float(cell.lower() in _YES) if is_yes_or_no(cell) else self.value_of(cell)
 
 
 def decoded(path: Path, most_bytes: int | None = None) -> str:
@@ -55,15 +71,15 @@ def opening(path: Path, most_bytes: int) -> str:
         return ""
 
 
-def split_lines(text: str) -> list[Line]:
-    """The lines that are not blank."""
+def split_lines(path: Path, text: str) -> list[Line]:
+    """The lines of a file's `text` that are not blank."""
     lines = []
     for number, line in enumerate(text.replace("\N{MINUS SIGN}", "-").split("\n"), 1):
         if _COMMENT.match(line):
-            lines.append(Line(number, _cells(line.lstrip("# ")), is_comment=True))
+            lines.append(Line(path, number, _cells(line.lstrip("# ")), is_comment=True))
         elif line.strip():
             is_spaced = not ("," in line or ";" in line or "\t" in line)
-            lines.append(Line(number, _cells(_unbracketed(line)), is_spaced=is_spaced))
+            lines.append(Line(path, number, _cells(_unbracketed(line)), is_spaced=is_spaced))
     return lines
 
 
@@ -83,35 +99,16 @@ def is_words(cells: list[str]) -> bool:
     return words > 0 and (numbers == 0 or (numbers <= min(words, 2) and not is_value(cells[0])))
 
 
-def value_of(path: Path, line_number: int, cell: str) -> float:
-    if not is_value(cell):
-        raise DataError(f"{path}, line {line_number}: {cell[:40]!r} is not a number.")
-    value = math.nan if cell.lower() in _NO_VALUE else float(cell.replace(",", "."))
-    if abs(value) > limits.COORDINATE:
-        raise DataError(f"{path}, line {line_number}: {cell[:40]} is too large for a pixel.")
-    return value
-
-
 def is_yes_or_no(cell: str) -> bool:
     return cell.lower() in _YES | _NO
 
 
-def answer_of(path: Path, line_number: int, cell: str) -> float:
-    """A flag's number. It may be written as a word."""
-    return float(cell.lower() in _YES) if is_yes_or_no(cell) else value_of(path, line_number, cell)
-
-
-def check_decimal_commas(path: Path, lines: list[Line]) -> None:
-    with_comma = [
-        (line.number, cell)
-        for line in lines
-        for cell in line.cells
-        if "," in cell and is_value(cell)
-    ]
-    if with_comma and all(_MAYBE_THOUSANDS.fullmatch(cell) for _, cell in with_comma):
-        number, cell = with_comma[0]
-        raise DataError(
-            f"{path}, line {number}: the comma in {cell} may mark decimals or thousands. "
+def check_decimal_commas(lines: list[Line]) -> None:
+    found = [(line, c) for line in lines for c in line.cells if "," in c and is_value(c)]
+    if found and all(_MAYBE_THOUSANDS.fullmatch(cell) for _, cell in found):
+        line, cell = found[0]
+        raise line.fault(
+            f"the comma in {cell} may mark decimals or thousands. "
             "Write decimals with a point, and thousands with no mark."
         )
 

@@ -66,9 +66,7 @@ def read_columns(path: Path, names: Collection[str]) -> tuple[Line | None, list[
             rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
         except csv.Error as error:
             raise DataError(f"{path}, line {reader.line_num}: {error}.") from error
-        lines = [
-            Line(n, cells, cells[0].startswith(("#", "```"))) for n, cells in rows if any(cells)
-        ]
+        lines = [Line(path, n, row, row[0].startswith(("#", "```"))) for n, row in rows if any(row)]
         if header := find_header(lines, lambda line: count_named(line, names)):
             return header, rows_below(header, lines)
     return None, []
@@ -79,38 +77,32 @@ def count_named(line: Line, names: Collection[str]) -> int:
     return len({cell.casefold() for cell in line.cells} & set(names)) if len(line.cells) > 1 else 0
 
 
-def split_header(path: Path, lines: list[Line]) -> tuple[Header | None, list[Line]]:
+def split_header(lines: list[Line]) -> tuple[Header | None, list[Line]]:
     """A box file's header, if it has one, and its rows without titles or comments.
 
     A header is understood or refused, never ignored.
     """
-    leading = list(
-        takewhile(lambda e: e.is_comment or not any(e.cells) or is_words(e.cells), lines)
-    )
-    named = {line.number: each for line in leading if (each := _understood(path, line))}
-    found = find_header(leading, lambda e: len(named[e.number].columns) if e.number in named else 0)
-    header = named[found.number] if found else None
-    if found and header:
-        # A row that starts with a file's name looks like words too.
-        leading = list(
-            takewhile(lambda e: e.number <= found.number or not _may_be_row(header, e), leading)
-        )
+    leading = takewhile(lambda e: e.is_comment or not any(e.cells) or is_words(e.cells), lines)
     titles = [line for line in leading if any(line.cells)]
-    rows = rows_below(titles[-1] if titles else Line(0, []), lines)
+    named = {line.number: each for line in titles if (each := _understood(line))}
+    found = find_header(titles, lambda e: len(named[e.number].columns) if e.number in named else 0)
     if found:
-        return header, rows_below(found, rows)
+        header = named[found.number]
+        # A row that starts with a file's name looks like words too.
+        *_, last = takewhile(lambda e: e.number <= found.number or not _is_row(header, e), titles)
+        return header, rows_below(found, rows_below(last, lines))
+    rows = rows_below(titles[-1], lines) if titles else [e for e in lines if not e.is_comment]
     if first_row := next((line for line in rows if any(line.cells)), None):
         for line in titles:
-            _refuse_if_header(path, line, first_row)
+            _refuse_if_header(line, first_row)
     return None, rows
 
 
-def _may_be_row(header: Header, line: Line) -> bool:
+def _is_row(header: Header, line: Line) -> bool:
     """As `0001.png,,,,` is, and a line of units is not."""
     has_room = len(line.cells) > max(header.columns[each] for each in header.form)
     is_empty = all(is_value(line.cell(header.columns[each])) for each in header.form)
-    is_row = any(map(is_number, line.cells)) or (has_room and is_empty)
-    return is_row and any(line.cells) and not line.is_comment
+    return not line.is_comment and (any(map(is_number, line.cells)) or (has_room and is_empty))
 
 
 def _words(cell: str) -> list[str]:
@@ -121,13 +113,13 @@ def _words(cell: str) -> list[str]:
     return [re.sub("^bbox", "", word) for word in words if word not in _FILLERS]
 
 
-def _understood(path: Path, line: Line) -> Header | None:
+def _understood(line: Line) -> Header | None:
     names = [_words(cell) for cell in line.cells]
     readings = [_meanings(names)]
     if _form_of(readings[0]) is None:
         readings = list(_readings_with_more_words(line, names))
     if len(readings) > 1:
-        raise DataError(f"{path}, line {line.number}: the header names more than one box.")
+        raise line.fault("the header names more than one box.")
     if not readings or (form := _form_of(meanings := readings[0])) is None:
         return None
     if form == SIZED and "centre_x" not in meanings and _CENTRE.search(line.cells[0]):
@@ -135,7 +127,7 @@ def _understood(path: Path, line: Line) -> Header | None:
     for meaning in (*form, "frame"):
         same = [cell for cell, each in zip(line.cells, meanings, strict=True) if each == meaning]
         if len(same) > 1:
-            raise DataError(f"{path}, line {line.number}: {listed(same)} name the same column.")
+            raise line.fault(f"{listed(same)} name the same column.")
     columns = {each: index for index, each in reversed(list(enumerate(meanings))) if each}
     unknown = [cell for cell, each in zip(line.cells, meanings, strict=True) if cell and not each]
     return Header(form, columns, len(line.cells), unknown)
@@ -164,7 +156,7 @@ def _meanings(names: list[list[str]]) -> list[str | None]:
     return [_MEANING.get(name) for name in joined]
 
 
-def _refuse_if_header(path: Path, line: Line, first_row: Line) -> None:
+def _refuse_if_header(line: Line, first_row: Line) -> None:
     """A title is told from a header by its number of cells, and a comment by its words."""
     names = [cell for cell in line.cells if cell]
     meanings = _meanings([_words(name) for name in names])
@@ -174,10 +166,8 @@ def _refuse_if_header(path: Path, line: Line, first_row: Line) -> None:
     width = sum(map(bool, first_row.cells))
     if width >= 4 and (parts > 1 or has_units or (len(names) == width and not is_title)):
         unknown = [repr(name) for name, each in zip(names, meanings, strict=True) if not each]
-        cause = (
-            f"unknown columns {listed(unknown, 8)}" if unknown else "a part of the box is missing"
-        )
-        raise DataError(
-            f"{path}, line {line.number}: the header names no box in pixels: {cause}. "
+        cause = f"unknown columns {listed(unknown, 8)}" if unknown else "a part of it is missing"
+        raise line.fault(
+            f"the header names no box in pixels: {cause}. "
             "Name the columns x,y,w,h, or x1,y1,x2,y2 for corners, or cx,cy,w,h for centres."
         )

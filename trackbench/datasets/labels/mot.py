@@ -10,7 +10,7 @@ from trackbench.datasets.labels.numbering import frame_indices
 from trackbench.datasets.labels.tracks import Labels, Track, checked_length
 from trackbench.errors import DataError
 from trackbench.io import boxfiles
-from trackbench.io.cells import is_value, value_of
+from trackbench.io.cells import is_value
 from trackbench.io.frames import Frames, ImageFiles, image_numbers
 from trackbench.messages import counted
 from trackbench.regions import has_area
@@ -25,9 +25,7 @@ def is_mot(path: Path) -> bool:
     cells = next((list(filter(None, line.cells)) for line in start.lines if any(line.cells)), [])
     if start.header or not all(map(is_value, cells)):
         return False
-    if any(
-        abs(value_of(path, start.lines[0].number, cell)) > 1 for cell in cells[_FLAG : _FLAG + 1]
-    ):
+    if len(cells) > _FLAG and abs(start.lines[0].value_of(cells[_FLAG])) > 1:
         return False
     if len(cells) == 8:
         return path.parent.name.lower() == "gt"

@@ -12,14 +12,8 @@ from numpy.typing import NDArray
 from trackbench.datasets.labels.numbering import frame_indices
 from trackbench.datasets.labels.tracks import Labels, Reader, Track, checked_length, regions_from
 from trackbench.errors import DataError
-from trackbench.io.boxfiles import (
-    BoxTable,
-    check_not_fractions,
-    check_pixel_boxes,
-    may_be_corners,
-    peek,
-    read_table,
-)
+from trackbench.io import boxfiles
+from trackbench.io.boxfiles import BoxTable, peek, read_table
 from trackbench.io.cells import Line, opening
 from trackbench.io.frames import Frames, ImageFiles, image_numbers
 from trackbench.io.headers import SIZED, Header
@@ -54,7 +48,7 @@ def _whole_table(path: Path, frames: Frames) -> BoxTable:
         # Unless the first column rises like frame numbers, the five may be a box and a score.
         if (np.diff(numbers) > 0).all() and 0 <= numbers[0] < numbers[-1] <= len(frames):
             places = [line.number for line in table.lines] or range(1, len(numbers) + 1)
-            lines = [Line(place, [f"{n}"]) for place, n in zip(places, numbers, strict=True)]
+            lines = [Line(path, place, [f"{n}"]) for place, n in zip(places, numbers, strict=True)]
             named = Header(SIZED, {"frame": 0}, 5, [])
             return BoxTable(path, table.rows[:, 1:], named, lines)
     table = read_table(path, widths=_WIDTHS)
@@ -93,13 +87,12 @@ def _track(table: BoxTable, frames: Frames) -> Track:
     """A track of the rows in their order, before they are placed by frame."""
     boxes, polygons = _regions(table)
     if table.header is None and table.rows.shape[1] == 4:
-        size = frames.size if may_be_corners(boxes) and len(frames) else None
-        check_pixel_boxes(boxes, table.path, size=size)
-    check_not_fractions(boxes, table.path)
+        size = frames.size if boxfiles.may_be_corners(boxes) and len(frames) else None
+        boxfiles.check_pixel_boxes(boxes, table.path, size=size)
+    boxfiles.check_not_fractions(boxes, table.path)
     # That a tracker lost the target doesn't show that it left.
-    absent = table.flags(
-        ("absent",) if table.is_tracker_output else ("absent", "lost"), ("present",)
-    )
+    gone = ("absent",) if table.is_tracker_output else ("absent", "lost")
+    absent = table.flags(gone, ("present",))
     classes = Counter(filter(None, table.texts("class") if table.has("class") else []))
     tags = frozenset(name for name, _ in classes.most_common(1))
     return Track("", boxes, attributes=tags, absent=absent, polygons=polygons, is_whole_video=True)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from trackbench.io.boxfiles import read_text
-from trackbench.io.cells import Line, answer_of, is_value, is_yes_or_no, split_lines
+from trackbench.io.cells import Line, is_value, is_yes_or_no, split_lines
 from trackbench.io.headers import count_named, find_header, rows_below
 
 _NAME_COLUMNS = frozenset({"clip", "video", "sequence", "name", "file", "filename"})
@@ -37,13 +37,13 @@ def read_tag_table(path: Path) -> dict[str, set[str]]:
     for line in lines:
         name, *found = _split(line.cell(at).replace(":", ",")) or [""]
         for index in range(len(line.cells)):
-            found += _tags_in(path, line, header, index, marked) if index != at else []
+            found += _tags_in(line, header, index, marked) if index != at else []
         own = (spellings.setdefault(tag.casefold(), tag) for tag in found)
         tags.setdefault(name, set()).update(own)
     return tags
 
 
-def _tags_in(path: Path, line: Line, header: list[str], index: int, marked: set[int]) -> list[str]:
+def _tags_in(line: Line, header: list[str], index: int, marked: set[int]) -> list[str]:
     """`marked` are the columns of flags. Beside a `tags` column, other words are a user's notes."""
     column, cell = header[index] if index < len(header) else "tags", line.cells[index]
     if column.lower() in _TAG_COLUMNS:
@@ -51,7 +51,7 @@ def _tags_in(path: Path, line: Line, header: list[str], index: int, marked: set[
     if column.lower() in _NOTE_COLUMNS:
         return []
     if index in marked or is_value(cell) or is_yes_or_no(cell):
-        is_on = cell in _TICKS or answer_of(path, line.number, cell) == 1
+        is_on = cell in _TICKS or line.answer_of(cell) == 1
         return [column] if column and is_on else []
     return [] if _TAG_COLUMNS & set(map(str.lower, header)) else _split(cell)
 
@@ -62,5 +62,5 @@ def _split(cell: str) -> list[str]:
 
 
 def _lines(path: Path) -> list[Line]:
-    lines = split_lines(read_text(path))
+    lines = split_lines(path, read_text(path))
     return [line for line in lines if any(line.cells) and not line.is_comment]
