@@ -292,7 +292,10 @@ def test_lasot_is_not_scored_without_its_absences(tmp_path):
 def test_pysots_json_gives_what_the_download_does(annotations):
     folder = annotations / "pysot_json"
     download = load_dataset("vot2019", annotations)
-    for dataset in (load_dataset(folder / "VOT2019.json"), load_dataset("vot2019", folder)):
+    for dataset in (
+        load_dataset("vot2019", folder / "VOT2019.json"),
+        load_dataset("vot2019", folder),
+    ):
         assert dataset.describe(len(dataset)) == "vot2019 (60 sequences)"
     for name in download.names[::10]:
         assert dataset[name].truth_digest() == download[name].truth_digest()
@@ -305,7 +308,7 @@ def test_pysots_json_gives_what_the_download_does(annotations):
 def test_frames_lie_beside_pysots_json_with_or_without_color(tmp_path, named, kept):
     fields = {"gt_rect": [[1, 1, 5, 5]] * 2, "img_names": [f"a/{named}{n}.jpg" for n in (1, 2)]}
     (tmp_path / "VOT2019.json").write_text(json.dumps({"a": fields}))
-    dataset = load_dataset(tmp_path / "VOT2019.json")
+    dataset = load_dataset("vot2019", tmp_path / "VOT2019.json")
     assert not dataset["a"].has_frames
     assert f"as in {tmp_path}/a/{named}1.jpg" in dataset.how_to_get()
     write_frames(tmp_path / "a" / kept, square_boxes(2), "%d.jpg")
@@ -320,7 +323,7 @@ def test_pysots_json_marks_absence_in_its_own_ways(tmp_path):
         "VOT2018-LT": {"gt_rect": [box, [0], box], "img_names": images},
     }.items():
         (tmp_path / f"{file}.json").write_text(json.dumps({"bear-2": fields}))
-        (bear,) = load_dataset(tmp_path / f"{file}.json")
+        (bear,) = load_dataset(file, tmp_path / f"{file}.json")
         assert bear.absent.tolist() == [False, True, False] and len(bear.frames) == 3
 
 
@@ -328,7 +331,7 @@ def test_pysots_json_marks_absence_in_its_own_ways(tmp_path):
 def test_other_json_is_refused(tmp_path, text):
     (tmp_path / "VOT2018.json").write_text(text)
     with pytest.raises(TrackbenchError, match="not one of pysot's dataset files"):
-        load_dataset(tmp_path / "VOT2018.json")
+        load_dataset("vot2018", tmp_path / "VOT2018.json")
 
 
 @pytest.mark.parametrize(

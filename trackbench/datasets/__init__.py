@@ -48,13 +48,6 @@ def open_dataset(spec: str | Path, data_root: str | Path | None = None) -> Datas
         root = Path(data_root or os.environ.get("TRACKBENCH_DATA") or "datasets")
         return _checked(_opened(known[name], root.expanduser().resolve()))
     folder = Path(os.path.abspath(Path(spec).expanduser()))  # noqa: PTH100  (a link keeps its name)
-    if folder.suffix.lower() == ".json" and folder.is_file():
-        if name := by_spelling.get(bare_name(folder.stem)):
-            return open_dataset(name, folder)
-        raise UsageError(
-            f"{folder.name} is named after no benchmark. For pysot's file, give that name with "
-            "--dataset and the file with --data. For your own labels, give their folder."
-        )
     if not folder.is_dir():
         raise UsageError(
             f"{str(spec)!r} is neither a folder nor a dataset. Datasets: {', '.join(known)}."

@@ -2,8 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from trackbench.datasets import Dataset, open_dataset
@@ -53,26 +52,20 @@ def fetch_dataset(dataset: Dataset, spellings: list[str], sources: tuple[str, ..
             raise UsageError(f"--from {source} is neither an http(s) address nor a file or folder.")
     wanted = supplier.known_names(spellings)
     if supplier.missing(wanted) != []:
-        with locked(dataset.folder), _claiming(dataset.folder, sources):
-            problems = _fetch_from(supplier, wanted, sources)
+        with locked(folder := dataset.folder):
+            if not list_folder(folder) and not _are_local(sources):
+                write_text(folder / _MARKER, json.dumps(list(filter(is_url, sources))))
+            try:
+                problems = _fetch_from(supplier, wanted, sources)
+            finally:
+                if not list_folder(folder):  # nothing arrived, so the user may fill it by hand
+                    (folder / _MARKER).unlink(missing_ok=True)
         missing = supplier.missing(wanted)
         # Local archives may hold only part of a benchmark, and so may a VOT description.
         is_any_part_enough = not spellings and (missing is None or _are_local(sources))
         if problems if is_any_part_enough else missing:
             raise TrackbenchError(_what_to_do(supplier, missing, problems))
     return open_dataset(dataset.name, dataset.data_root)
-
-
-@contextmanager
-def _claiming(folder: Path, sources: tuple[str, ...]) -> Iterator[None]:
-    """Mark an empty folder as ours, unless nothing arrives: the user may then fill it by hand."""
-    if not list_folder(folder) and not _are_local(sources):
-        write_text(folder / _MARKER, json.dumps(list(filter(is_url, sources))))
-    try:
-        yield
-    finally:
-        if not list_folder(folder):
-            (folder / _MARKER).unlink(missing_ok=True)
 
 
 def _supplier_for(dataset: Dataset) -> Supplier | None:

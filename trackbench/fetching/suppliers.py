@@ -40,11 +40,11 @@ class Supplier(ABC):
 
     landmark: ClassVar[str]
     """Matches a file that only this benchmark's sequence folders hold."""
+    folders: ClassVar[dict[str, str]] = {}
+    """Each sequence's folder, where they are known without asking a source."""
 
     def __init__(self, dataset: Benchmark) -> None:
         self.dataset = dataset
-        self.folders: dict[str, str] = {}
-        """Each sequence's folder, where they are known without asking a source."""
 
     @abstractmethod
     def known_names(self, spellings: list[str]) -> list[str] | None:
@@ -75,10 +75,7 @@ class OtbSupplier(Supplier):
     """A source has one zip for each video."""
 
     landmark = "groundtruth_rect*.txt"
-
-    def __init__(self, dataset: Benchmark) -> None:
-        super().__init__(dataset)
-        self.folders = {name: target.folder for name, target in targets().items()}
+    folders: ClassVar = {name: target.folder for name, target in targets().items()}
 
     def known_names(self, spellings: list[str]) -> list[str]:
         names = list(filter(self.dataset.name_of, targets()))

@@ -34,6 +34,7 @@ class _Live(Source):
     is_live = True
     has_backlog = True
     """Whether frames may arrive before their time, as a recording's do through a pipe."""
+    _has_stamps = True
 
     def shots(self, start: StartPoint, *, every_frame: bool) -> Generator[Shot, None, None]:
         self._waiting: deque[Shot] = deque()
@@ -60,7 +61,7 @@ class _Live(Source):
 
     def _due(self, shot: Shot) -> float:
         """When a frame is to be tracked, by the source's own clock."""
-        return shot.seconds
+        return shot.seconds if self._has_stamps else shot.number / self.rate
 
     def _read(self, start: StartPoint) -> None:
         try:
@@ -134,10 +135,6 @@ class Stream(_Live):
         self.name = re.sub(r"(?<=://)[^/]*@|(?<=.)\?.*", "", name)  # without passwords and tokens
         self._address = address
         self._timeout = _SILENCE_SECONDS if is_remote else None
-        self._has_stamps = True
-
-    def _due(self, shot: Shot) -> float:
-        return shot.seconds if self._has_stamps else shot.number / self.rate
 
     def _all_shots(self) -> Generator[Shot, None, None]:
         number, seconds, offset = 0, -math.inf, 0.0

@@ -1,15 +1,30 @@
-"""A video on the page: its frames, its targets, and where their labels are kept."""
+"""A video on the page: its frames, its targets, and the table that keeps their labels."""
 
 from pathlib import Path
+from typing import Annotated, Literal
 
+import numpy as np
+from pydantic import Field
+
+from trackbench import limits
 from trackbench.datasets.labels import sources
 from trackbench.datasets.labels.layout import ClipFiles, clip_in
+from trackbench.datasets.labels.numbering import frame_indices
 from trackbench.datasets.labels.pairing import Pairing
-from trackbench.datasets.labels.table import is_from_page
+from trackbench.datasets.labels.table import PAGE_MARK, is_from_page
 from trackbench.errors import DataError, UsageError
-from trackbench.io.boxfiles import holds_labels
-from trackbench.labelling.table import Label, Targets, read_targets, write_targets
+from trackbench.io.boxfiles import holds_labels, read_table
+from trackbench.io.files import write_text
+from trackbench.io.frames import ImageFiles
 from trackbench.regions import has_area
+
+_Corner = Annotated[float, Field(ge=-limits.COORDINATE, le=limits.COORDINATE)]
+_Side = Annotated[float, Field(ge=1, le=limits.COORDINATE)]
+Label = tuple[_Corner, _Corner, _Side, _Side] | Literal["absent", "unsure"]
+Targets = dict[int, dict[int, Label]]
+"""By the target's number, then by the frame's index."""
+_HEADER = "target,frame,x,y,w,h,absent"
+_COLUMNS = {"track", "frame", "x", "y", "w", "h", "absent"}
 
 
 class PageClip(sources.ClipReader):
@@ -24,7 +39,7 @@ class PageClip(sources.ClipReader):
     def read(self) -> Targets:
         """The labels so far. Raises `DataError` if they are not the page's to change."""
         if is_from_page(self._table):
-            return read_targets(self._table)
+            return _read_targets(self._table)
         others = [p for p in self.files.labels if holds_labels(p) or sources.holds_boxes(p)]
         if self._table.exists() or others[1:] or any(map(sources.holds_boxes, others)):
             name = (others or [self._table])[0].name
@@ -46,10 +61,47 @@ class PageClip(sources.ClipReader):
             if isinstance(labels[min(labels)], str):
                 raise UsageError("A target's first label must be a box.")
             targets[target] = labels
-        write_targets(self._table, targets)
+        _write_targets(self._table, targets)
 
 
 def clips_in(folder: Path) -> list[PageClip]:
     """The folder's videos and folders of images, under the names that `run` gives them."""
     found = Pairing(folder).every_clip() or {folder.name: clip_in(folder)}
     return [PageClip(name, files, folder) for name, files in found.items() if files.frames]
+
+
+def _read_targets(path: Path) -> Targets:
+    """The table's labels. One that was edited so that a rewrite would lose something is refused."""
+    table = read_table(path, widths=(4,))
+    if not table.header or table.header.columns.keys() != _COLUMNS or table.header.unknown:
+        raise DataError(f"{path} is left as it is, since its columns are no longer {_HEADER}.")
+    targets: Targets = {}
+    frames, _ = frame_indices(table, np.array(table.frame_numbers()), ImageFiles([]), "from 1")
+    absent, is_box = table.flags(("absent",), ()), has_area(table.rows)
+    assert absent is not None
+    for row, cell in enumerate(table.texts("track")):
+        target, frame = cell.removesuffix(".0"), int(frames[row])
+        if not target.isdecimal() or frame in targets.setdefault(int(target), {}):
+            raise DataError(f"{table.place(row)}: a row needs a target's number and its own frame.")
+        box = tuple(table.rows[row].tolist())
+        targets[int(target)][frame] = "absent" if absent[row] else box if is_box[row] else "unsure"
+    return targets
+
+
+def _write_targets(path: Path, targets: Targets) -> None:
+    """Replace the table in one step. Without a target there is no file."""
+    rows = [
+        f"{target},{frame + 1},{_cells(label)}"
+        for target, labels in sorted(targets.items())
+        for frame, label in sorted(labels.items())
+    ]
+    if rows:
+        write_text(path, "\n".join([PAGE_MARK, "# first frame: 1", _HEADER, *rows, ""]))
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _cells(label: Label) -> str:
+    if isinstance(label, str):
+        return ",,,,1" if label == "absent" else ",,,,0"
+    return ",".join(f"{value:.10g}" for value in (*label, 0))

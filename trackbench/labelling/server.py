@@ -15,9 +15,8 @@ from werkzeug.serving import make_server
 
 from trackbench.errors import DataError, TrackbenchError
 from trackbench.io.images import encode_image
-from trackbench.labelling.clips import PageClip
+from trackbench.labelling.clips import Label, PageClip
 from trackbench.labelling.schedule import due_frames
-from trackbench.labelling.table import Label
 from trackbench.messages import note
 
 _CHANGES = TypeAdapter(dict[int, Label | None])

@@ -20,7 +20,7 @@ from trackbench.regions import Flags, Floats, padded
 
 Downloads = dict[str, tuple[Path, Path]]
 """Each sequence's ground truth and its folder of frames, by its name."""
-_Loaders = dict[str, Callable[[], Sequence]]
+Loaders = dict[str, Callable[[], Sequence]]
 
 
 class Benchmark(Dataset):
@@ -84,12 +84,18 @@ class Benchmark(Dataset):
         return self.facts.pytracking_prefix + name if toolkit == "pytracking" else name
 
     def find_names(self) -> list[str]:
-        return list(self._loaders)
+        return list(self.loaders)
 
     def load(self, name: str) -> Sequence:
-        if name not in self._loaders:
+        if name not in self.loaders:
             raise DataError(f"{name} is not in {self.source}.")
-        return self._loaders[name]()
+        sequence = self.loaders[name]()
+        if sequence.absent is None and self.rules.unannotated == "lasot":
+            raise DataError(
+                f"{self.data_root} lacks the frames in which {name} is absent, and the scores "
+                "depend on them. The toolkit keeps them in absent/, beside the boxes."
+            )
+        return sequence
 
     def how_to_get(self) -> str:
         if not self.data_root.is_file():
@@ -125,13 +131,14 @@ class Benchmark(Dataset):
         return {plain_spelling(name): name for name in self._known_attributes}
 
     @cached_property
-    def _loaders(self) -> _Loaders:
+    def loaders(self) -> Loaders:
+        """What loads each sequence, by its name."""
         downloads = self.downloads()
         if self.facts.from_toolkits and not downloads:
             return self._in_json() or self._in_toolkit()
         return {name: partial(self.read, name, *paths) for name, paths in downloads.items()}
 
-    def _in_json(self) -> _Loaders:
+    def _in_json(self) -> Loaders:
         beside = (*list_folder(self.data_root), *list_folder(self.folder))
         named = {
             name: path
@@ -147,7 +154,7 @@ class Benchmark(Dataset):
             if (name := self.name_of(spelling))
         }
 
-    def _in_toolkit(self) -> _Loaders:
+    def _in_toolkit(self) -> Loaders:
         roots = self.folder, self.data_root
         for folder in (root / inner for inner in self.facts.toolkit_folders for root in roots):
             files = [path for path in list_folder(folder) if path.suffix.lower() == ".txt"]
@@ -160,9 +167,9 @@ class Benchmark(Dataset):
     def _from_file(self, name: str, path: Path) -> Sequence:
         sequence = self.from_rows(name, read_boxes(path))
         flags = path.parent / "absent" / path.name
-        absent = flags_by_frame(flags, len(sequence)) if flags.is_file() else None
+        absent = flags_by_frame(flags, len(sequence)) if flags.is_file() else sequence.absent
         attributes = sequence.attributes or self.attributes_in(path.parent, name)
-        return self._with_absences(replace(sequence, attributes=attributes), absent, path)
+        return replace(sequence, attributes=attributes, absent=absent)
 
     def _from_entry(self, name: str, entry: pysot.Entry) -> Sequence:
         sequence = self.from_rows(name, entry.rows)
@@ -173,23 +180,13 @@ class Benchmark(Dataset):
             for key, meaning in self.attribute_names.items()
             if {bare_name(key), bare_name(meaning)} & stated or (key in tags and tags[key].any())
         )
-        sequence = replace(
+        return replace(
             sequence,
             find_frames=partial(entry.frames, len(sequence)),
             attributes=attributes,
             frame_attributes=tags,
+            absent=sequence.absent if entry.absent is None else entry.absent,
         )
-        return self._with_absences(sequence, entry.absent, entry.source)
-
-    def _with_absences(self, sequence: Sequence, absent: Flags | None, source: Path) -> Sequence:
-        if absent is not None:
-            return replace(sequence, absent=absent)
-        if sequence.absent is None and self.rules.unannotated == "lasot":
-            raise DataError(
-                f"{source} comes without the frames in which {sequence.name} is absent, and the "
-                "scores depend on them. The toolkit keeps them in absent/, beside the boxes."
-            )
-        return sequence
 
 
 def attributes_of(benchmark: str) -> Mapping[str, str]:

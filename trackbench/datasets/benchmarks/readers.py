@@ -9,9 +9,8 @@ import numpy as np
 
 from trackbench import limits
 from trackbench.datasets.base import Sequence, no_frames
-from trackbench.datasets.benchmarks.base import Benchmark, Downloads, flags_by_frame
+from trackbench.datasets.benchmarks.base import Benchmark, Downloads, Loaders, flags_by_frame
 from trackbench.datasets.labels.mot import read_mot
-from trackbench.datasets.labels.tracks import Track
 from trackbench.errors import DataError
 from trackbench.io.boxfiles import read_boxes, read_flags, read_text
 from trackbench.io.frames import ImageFiles, gapless, image_folder, image_paths, numbered_images
@@ -160,21 +159,16 @@ class Tnl2k(Benchmark):
 class Mot15(Benchmark):
     """MOT15's training split (Leal-Taixé and others, 2015), with each pedestrian as a sequence."""
 
-    def find_names(self) -> list[str]:
-        return list(self._tracks)
-
-    def load(self, name: str) -> Sequence:
-        video, frames, track = self._tracks[name]
-        return track.as_sequence(name, video, partial(image_folder, frames, name))
-
     @cached_property
-    def _tracks(self) -> dict[str, tuple[str, Path, Track]]:
-        return {
-            f"{video}-{track.name}": (video, frames, track)
-            for video, (truth, frames) in self.downloads().items()
-            for track in read_mot(truth, no_frames()).tracks
-            if len(track) > 1
-        }
+    def loaders(self) -> Loaders:
+        found: Loaders = {}
+        for video, (truth, frames) in self.downloads().items():
+            find_frames = partial(image_folder, frames, video)
+            for track in read_mot(truth, no_frames()).tracks:
+                if len(track) > 1:
+                    name = f"{video}-{track.name}"
+                    found[name] = partial(track.as_sequence, name, video, find_frames)
+        return found
 
 
 def _words_in(path: Path) -> str | None:

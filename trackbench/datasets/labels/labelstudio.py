@@ -105,16 +105,13 @@ def _read(path: Path, annotations: list[_Annotation], frames: Frames) -> Labels:
     of_clip = [value for value in chosen if "sequence" not in value]
     for count, region in enumerate(regions, 1):
         try:
-            tags = {tag for value in (region, *of_clip) for tag in _tags(value)}
+            lists = (each.get(key) for each in (region, *of_clip) for key in ("labels", "choices"))
+            tags = {str(tag) for names in lists for tag in names or []}
             labels.tracks.append(_track(str(count), region, frozenset(tags), frames))
         except _MALFORMED as error:
             cause = f"a key frame has no {error}" if isinstance(error, KeyError) else error
             raise DataError(f"{path}, region {count}: {cause}.") from error
     return labels
-
-
-def _tags(value: _Json) -> list[str]:
-    return [str(tag) for key in ("labels", "choices") for tag in value.get(key) or []]
 
 
 def _track(identity: str, region: _Json, tags: frozenset[str], frames: Frames) -> Track:

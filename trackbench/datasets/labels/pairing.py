@@ -6,22 +6,10 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from trackbench.datasets.labels import sources
+from trackbench.datasets.labels import layout, sources
 from trackbench.datasets.labels.cvat import exported_images
 from trackbench.datasets.labels.labelstudio import without_upload_prefix
-from trackbench.datasets.labels.layout import (
-    BOX_FILE_NAME,
-    DEEPEST,
-    LABEL_FOLDERS,
-    SENSOR,
-    ClipFiles,
-    Contents,
-    clip_in,
-    is_note,
-    names_in,
-    scan,
-    without_label_word,
-)
+from trackbench.datasets.labels.layout import BOX_FILE_NAME, ClipFiles, without_label_word
 from trackbench.datasets.labels.table import is_from_page
 from trackbench.errors import DataError
 from trackbench.io.names import natural_key
@@ -41,17 +29,17 @@ class Pairing:
     def __init__(self, folder: Path) -> None:
         self.remarks: list[str] = []
         self.open = cache(sources.open_labels)
-        self._folder, self._found = folder, Contents()
+        self._folder, self._found = folder, layout.Contents()
         self._from_elsewhere: dict[Path, Path] = {}
         """The labels that were found by name in another folder, each with that folder."""
         self._has_export = False
-        scan(folder, self._found)
+        layout.scan(folder, self._found)
         self.tag_files = self._found.tag_files
         self._pair_by_name(depth=1)
         if self._is_labelled or not self._take_as_one_clip():
             self._found.loose = [path for path in self._found.loose if not self._share_out(path)]
             if not self._is_labelled:
-                self._pair_by_name(depth=DEEPEST)
+                self._pair_by_name(depth=layout.DEEPEST)
             self._add_clips_without_frames()
             self._refuse_rival_folders()
             unused = filter(sources.holds_boxes, self._found.loose)
@@ -78,7 +66,7 @@ class Pairing:
                 by_name[name].append(clip)
         unpaired = []
         for path in self._found.loose:
-            places = [(name, path.parent) for name in names_in(path)]
+            places = [(name, path.parent) for name in layout.names_in(path)]
             if BOX_FILE_NAME.search(path.stem):
                 own = _own_folder(path)
                 places.append((own.name.lower(), own.parent))
@@ -93,7 +81,7 @@ class Pairing:
                     self._from_elsewhere[path] = home
                 if name != clip.place.name.lower():
                     clip.place = clip.videos[0].with_suffix("")
-        self._found.loose = [path for path in unpaired if not is_note(path)]
+        self._found.loose = [path for path in unpaired if not layout.is_note(path)]
 
     def _give(self, path: Path, video: str, clip: ClipFiles, owners: list[ClipFiles]) -> None:
         clip.labels[path] = video
@@ -104,7 +92,7 @@ class Pairing:
 
     def _take_as_one_clip(self) -> bool:
         """Whether the folder itself is a clip. If so, it becomes the only one."""
-        clip = clip_in(self._folder)
+        clip = layout.clip_in(self._folder)
         own = [*clip.frames, *(clip.other_images if not clip.frames else [])]
         rest = [each for each in self._found.clips.values() if not set(each.frames) <= set(own)]
         is_export = all(map(sources.names_videos, clip.labels))
@@ -176,7 +164,7 @@ class Pairing:
             if is_clip and folder != self._folder and in_use.isdisjoint(p.parent for p in paths):
                 clip = self._found.clip_at(folder)
                 clip.labels |= dict.fromkeys(paths, "")
-                clip.tag_files = clip_in(folder).tag_files
+                clip.tag_files = layout.clip_in(folder).tag_files
                 self.tag_files = [path for path in self.tag_files if path not in clip.tag_files]
             else:
                 unused += paths
@@ -203,7 +191,7 @@ class Pairing:
                 rivals |= dict.fromkeys(aside, listed(sorted(map(str, homes))))
             inside = [path for path in boxes if clip.place in path.parents]
             is_settled = any(not without_label_word(path.stem) for path in inside)
-            if is_settled and not any(home.name.lower() in LABEL_FOLDERS for home in aside):
+            if is_settled and not any(home.name.lower() in layout.LABEL_FOLDERS for home in aside):
                 boxes = [path for path in boxes if path not in elsewhere]
             kept = (path for path in clip.labels if path in boxes or path not in elsewhere)
             clip.labels = {path: clip.labels[path] for path in kept}
@@ -240,15 +228,12 @@ class Pairing:
         chosen = homes.keys() - set(deeper)
         # Among clips that each have a file, one without is a mistake, and is named as a fault.
         parents = set() if self._has_export else {clip.place.parent for clip in chosen}
-        beside = (clip for clip in clips if not clip.labels and clip.place.parent in parents)
-        chosen |= {clip for clip in beside if not SENSOR.fullmatch(clip.place.name)}
+        bare = [clip for clip in clips if not clip.labels]
+        beside = (clip for clip in bare if clip.place.parent in parents)
+        chosen |= {clip for clip in beside if not layout.SENSOR.fullmatch(clip.place.name)}
         skipped = {homes[clip] for clip in deeper}
-        bare = (
-            c.place.name
-            for c in clips
-            if c not in chosen and c.place.parent not in skipped and not c.labels
-        )
-        self._note_left_out("with no labels", bare)
+        rest = (clip for clip in bare if clip not in chosen and clip.place.parent not in skipped)
+        self._note_left_out("with no labels", (clip.place.name for clip in rest))
         return list(chosen)
 
     def _named(self, clips: list[ClipFiles]) -> dict[str, ClipFiles]:
@@ -272,7 +257,7 @@ class Pairing:
 
 def _own_folder(label: Path) -> Path:
     """The clip's folder, if the file were in one: `a` for `a/gt.txt` and for `a/gt/gt.txt`."""
-    return label.parents[1] if label.parent.name.lower() in LABEL_FOLDERS else label.parent
+    return label.parents[1] if label.parent.name.lower() in layout.LABEL_FOLDERS else label.parent
 
 
 def _nearness(folder: Path, clip: ClipFiles) -> tuple[int, int]:

@@ -6,8 +6,7 @@ from importlib.metadata import entry_points
 
 from trackbench.datasets.stress.base import LEVELS, Stress
 from trackbench.datasets.stress.camera import CAMERA_MOTION, MOTION_CHANGE, SIZE_CHANGE
-from trackbench.datasets.stress.light import ILLUM_CHANGE
-from trackbench.datasets.stress.occlusion import OCCLUSION
+from trackbench.datasets.stress.scene import ILLUM_CHANGE, OCCLUSION
 from trackbench.errors import TrackbenchError
 
 _BUILT_IN = (MOTION_CHANGE, CAMERA_MOTION, ILLUM_CHANGE, OCCLUSION, SIZE_CHANGE)

@@ -1,7 +1,7 @@
-"""The stress in which a textured object passes in front of the target."""
+"""Stresses that change the scene: its light, and an object that passes before the target."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -12,10 +12,12 @@ from trackbench.datasets.stress.base import Change, Clip, Stress
 from trackbench.regions import Floats, corners_of
 from trackbench.tracker import Frame
 
+_WARM = np.array([0.0, -0.45, -1.0])
+"""From daylight towards a sodium lamp, in the logarithms of red, green and blue."""
 _TEXTURES = ("brick", "grass", "gravel")
 _TINTS = ((1.25, 0.8, 0.6), (0.7, 1.05, 0.5), (1.05, 1.0, 0.9))
 _SQUARENESS = 4
-"""The outline is a superellipse of this power."""
+"""The occluder's outline is a superellipse of this power."""
 _OVERSIZE = np.array([1.6, 1.45])
 """Its width and height over the target's, enough to hide the corners."""
 _MIDDLE = 0.4
@@ -24,6 +26,28 @@ _APPROACH = 0.18
 """The share of a cycle from touching the target to covering it."""
 _ENTRY = 0.1
 """And from the edge of the frame to touching it."""
+
+
+class _Light(NamedTuple):
+    darkest: float
+    """What is left of a pixel's value."""
+    flicker: float
+    """The most that one frame loses besides."""
+    cast: float
+
+
+def _relight(clip: Clip, light: _Light, rng: np.random.Generator) -> Change:
+    turns = 2 * np.pi * clip.cycles
+    dusk = ((1 - np.cos(turns)) / 2) ** 0.7
+    dips = rng.random(len(clip)) ** 2 * np.minimum(np.arange(len(clip)) / 10, 1)
+    warmth = rng.choice([-1, 1]) * light.cast * np.sin(turns)[:, None]
+    colour = np.exp(np.where(warmth > 0, warmth * _WARM, -warmth * _WARM[::-1]))
+    gains = (light.darkest**dusk * (1 - light.flicker * dips))[:, None] * colour
+
+    def paint(frame: Frame, index: int) -> Frame:
+        return cast(Frame, cv2.transform(frame, np.diag(gains[index]), frame))
+
+    return Change(paint=paint)
 
 
 class _Cover(NamedTuple):
@@ -93,6 +117,14 @@ def _occlude(clip: Clip, cover: _Cover, rng: np.random.Generator) -> Change:
     )
 
 
+ILLUM_CHANGE = Stress(
+    "illum_change",
+    _relight,
+    (_Light(0.75, 0.08, 0.15), _Light(0.42, 0.25, 0.4), _Light(0.15, 0.6, 1.0)),
+    title="failing light",
+    description="The light dims, flickers, and turns warm and cool.",
+    level_descriptions=("dims to 75%", "dims to 42%", "dims to 15%"),
+)
 OCCLUSION = Stress(
     "occlusion",
     _occlude,
