@@ -91,7 +91,8 @@ def test_ties_are_the_pairs_whose_corrected_difference_is_not_significant(videos
     pairs = list(combinations(range(len(scores)), 2))
     gaps = [paired_difference(scores[a], scores[b]) for a, b in pairs]
     corrected = holm(np.array([gap.p_value for gap in gaps]))
-    expected = [not gap.is_significant(p) for gap, p in zip(gaps, corrected, strict=True)]
+    gaps = [gap._replace(p_value=p) for gap, p in zip(gaps, corrected, strict=True)]
+    expected = [not gap.is_significant() for gap in gaps]
     tied = tied_pairs(scores)
     assert [tied[pair] for pair in pairs] == expected and set(expected) == {True, False}
     assert (tied == tied.T).all() and not tied.diagonal().any()

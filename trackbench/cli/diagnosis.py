@@ -58,17 +58,12 @@ def stress(
     at three levels. The other commands take the stored runs as --dataset NAME@stress.
     """
     from trackbench.cli.printing import fail_on, print_as
-    from trackbench.messages import note
     from trackbench.running.settings import RunSettings, named_trackers
     from trackbench.tasks.stress import run_stresses
 
     where = {name: chosen.pop(name) for name in ("sequences", "data", "results")}
     query = options.query(datasets=(chosen.pop("dataset"),), **where)
     trackers, settings = named_trackers(specs, list(chosen.pop("names"))), RunSettings(**chosen)
-    try:
-        findings, failures, faults = run_stresses(query, [*attributes], frames, trackers, settings)
-    except KeyboardInterrupt:
-        note("Stopped. Finished runs are stored, and the same command does the rest.")
-        raise SystemExit(1) from None
+    findings, failures, faults = run_stresses(query, [*attributes], frames, trackers, settings)
     print_as(form, *findings)
     fail_on(faults + failures)

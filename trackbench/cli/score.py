@@ -10,19 +10,12 @@ from trackbench.cli import options
 @click.command()
 @options.stored
 @options.scores
-def score(
-    by: str | None,
-    form: str,
-    floors: tuple[str, ...],
-    baseline: str | None,
-    max_drop: float | None,
-    **selection: Any,
-) -> None:
+def score(by: str | None, form: str, **chosen: Any) -> None:
     """Print the scores of stored results, with intervals and ties."""
     from trackbench.cli.printing import fail_on, print_scores, print_verdicts
     from trackbench.tasks.score import gated
 
-    evaluations, verdicts = gated(options.query(**selection), floors, baseline, max_drop)
+    evaluations, verdicts = gated(**chosen)
     print_scores(evaluations, by, form)
     fail_on(print_verdicts(verdicts))
 

@@ -10,6 +10,7 @@ import numpy as np
 from trackbench.datasets import Sequence
 from trackbench.errors import UsageError
 from trackbench.evaluation.evaluation import Evaluation
+from trackbench.evaluation.partings import Stretch
 from trackbench.regions import Floats, Size
 from trackbench.results.run import RunKey
 from trackbench.scoring.causes import CREDITS, Blame, Cause, blame, blame_masks
@@ -34,16 +35,10 @@ class BlamedRun(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Event:
-    """A stretch of one run that lost score to one cause. Frames go by the dataset's numbers."""
+class Event(Stretch):
+    """A stretch in which one tracker lost score to one cause."""
 
-    tracker: str
-    key: RunKey
     cause: Cause
-    first: int
-    last: int
-    telling: tuple[int, ...]
-    """The frames to look at: before it, its first, and one from its middle."""
     cost: float
     """What it took from the tracker's score on the whole evaluation."""
 
@@ -151,11 +146,12 @@ class Diagnosis:
 
 
 def _events_of(blamed: BlamedRun, most: int) -> Iterator[Event]:
-    numbers, episodes = blamed.run.numbers, blamed.blame.episodes
-    costs = np.array([blamed.blame.lost[frames, cause].sum() for cause, frames in episodes])
+    tracker, key, run, found = blamed
+    numbers, episodes = run.numbers, found.episodes
+    costs = np.array([found.lost[frames, cause].sum() for cause, frames in episodes])
     for index in np.argsort(-costs, kind="stable")[: min(most, np.count_nonzero(costs))]:
         cause, frames = episodes[index]
-        before = np.flatnonzero(blamed.run.visible[: frames[0]])[-1:]
+        before = np.flatnonzero(run.visible[: frames[0]])[-1:]
         telling = dict.fromkeys(numbers[i] for i in (*before, frames[0], frames[len(frames) // 2]))
         first, last = numbers[frames[0]], numbers[frames[-1]]
-        yield Event(blamed.tracker, blamed.key, cause, first, last, (*telling,), costs.item(index))
+        yield Event(key, (tracker,), first, last, (*telling,), cause, costs.item(index))

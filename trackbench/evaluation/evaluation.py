@@ -1,6 +1,5 @@
 """The scores of several trackers on one dataset under one protocol."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -103,6 +102,7 @@ class Evaluation:
         self.videos = np.where(np.isin(self.sequences, self.unlabelled), -1, self._all_videos)
         """A number for each sequence, the same for the targets of one video. -1 if unlabelled."""
         self.has_truth = len(self.unlabelled) < len(self.sequences)
+        """Whether any sequence has more than a first box."""
         self.has_intervals = len(set(self.videos.tolist()) - {-1}) >= FEWEST_SEQUENCES
 
         lacking = [*(() if self._marks_absence else LONG_TERM), *(() if self.has_masks else DAVIS)]
@@ -113,10 +113,8 @@ class Evaluation:
         self.measures = list(map(self.measure, leading if self.has_truth else leading[:1]))
         """The benchmark's own, which get intervals."""
         self.headline = self.measures[0]
-        others = [
-            m for m in (*self._known(sheet.shown), *added) if self.has_truth or not m.needs_truth
-        ]
-        others += WITHOUT_TRUTH if self.unlabelled else ()
+        others = [*self._known(sheet.shown), *added, *(WITHOUT_TRUTH if self.unlabelled else ())]
+        others = [each for each in others if self.has_truth or not each.needs_truth]
         self.shown = list(dict.fromkeys([*self.measures, *others]))
         """A table's columns."""
         self.plotted: dict[str, Measure] = {}
@@ -141,9 +139,7 @@ class Evaluation:
     @cached_property
     def attributes(self) -> dict[str, Flags]:
         """For each attribute that occurs, which of the sequences have it."""
-        names = dict.fromkeys(
-            [*self.dataset.attribute_names, *sorted(set().union(*self._attributes))]
-        )
+        names = [*self.dataset.attribute_names, *sorted(set().union(*self._attributes))]
         masks = {name: np.array([name in found for found in self._attributes]) for name in names}
         return {name: mask for name, mask in masks.items() if mask.any()}
 
@@ -196,7 +192,7 @@ class Evaluation:
         """Best first. Those without a score come last."""
         return sorted(
             self.trackers,
-            key=lambda t: (badness(measure, self.score(t, measure, attribute)), t.name),
+            key=lambda t: (measure.badness(self.score(t, measure, attribute).value()), t.name),
         )
 
     @cached_property
@@ -259,12 +255,6 @@ class Evaluation:
             for tracker in self.trackers
             for flag, names in tracker.flagged.items()
         ]
-
-
-def badness(measure: Measure, score: Score) -> float:
-    """What trackers are sorted by: it is least for the best, and infinite for no score."""
-    value = -score.value() if measure.higher_is_better else score.value()
-    return math.inf if math.isnan(value) else value
 
 
 def _conditions(by_tracker: dict[str, dict[str, Any]]) -> list[str]:

@@ -1,8 +1,8 @@
 """Where trackers part from each other. Without labels, these are the places to look."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,31 +18,31 @@ _LONGEST_PAUSE = 10
 """Frames of agreement that do not end a stretch."""
 
 
-class Parting(NamedTuple):
-    """A stretch of one run in which trackers disagree. Frames go by the dataset's numbers."""
+@dataclass(frozen=True)
+class Stretch:
+    """Frames of one run that are worth a look. They go by the dataset's numbers."""
 
     key: RunKey
     trackers: tuple[str, ...]
-    """Those that are apart from another in it."""
     first: int
     last: int
     telling: tuple[int, ...]
-    """The frames to look at: the one before it, its first, and one from its middle."""
+    """The frames to look at: one before it, its first, and one from its middle."""
 
 
-def partings(evaluation: Evaluation) -> list[Parting]:
+def partings(evaluation: Evaluation) -> list[Stretch]:
     """The stretches in each unlabelled sequence's first run, longest first.
 
     Two trackers are apart where their boxes overlap by less than `APART`, or only one has a box.
     """
-    found: list[Parting] = []
+    found: list[Stretch] = []
     for sequence in map(evaluation.dataset.load, evaluation.unlabelled):
         scored = {name: evaluation.reader.read(name, sequence)[1] for name in evaluation.names}
         found += _partings_in(RunKey(sequence.name, evaluation.protocol.name), scored)
     return sorted(found, key=lambda parting: -abs(parting.last - parting.first))
 
 
-def _partings_in(key: RunKey, runs: dict[str, ScoredRun]) -> Iterator[Parting]:
+def _partings_in(key: RunKey, runs: dict[str, ScoredRun]) -> Iterator[Stretch]:
     numbers = next(iter(runs.values())).numbers
     apart = {name: np.zeros(len(numbers), bool) for name in runs}
     for (name, a), (other, b) in combinations(runs.items(), 2):
@@ -57,4 +57,4 @@ def _partings_in(key: RunKey, runs: dict[str, ScoredRun]) -> Iterator[Parting]:
     for frames in stretches:
         trackers = tuple(name for name in runs if apart[name][frames].any())
         telling = (numbers[i] for i in (frames[0] - 1, frames[0], frames[len(frames) // 2]))
-        yield Parting(key, trackers, numbers[frames[0]], numbers[frames[-1]], tuple(telling))
+        yield Stretch(key, trackers, numbers[frames[0]], numbers[frames[-1]], tuple(telling))

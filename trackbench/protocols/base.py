@@ -100,23 +100,11 @@ class Protocol:
         """A row for each frame. The tracker gets frames and starts, and nothing else."""
         for index, frame in zip(start.indices(len(sequence)), frames, strict=False):
             if sequence.can_start[index]:
-                yield from self.follow_from(tracker, sequence, index, start, frame, frames)
+                box = self.first_box(sequence, index, start, size_of(frame))
+                prompts = start.prompts(sequence, index, prompts_taken(tracker))
+                yield from track_frames(tracker, chain([frame], frames), box, **prompts)
                 return
             yield Row(State.SKIPPED)
-
-    def follow_from(
-        self,
-        tracker: Tracker,
-        sequence: Sequence,
-        index: int,
-        start: Start,
-        frame: Frame,
-        later: Iterator[Frame],
-    ) -> Iterator[Row]:
-        """Start the tracker on `frame`, which is the sequence's at `index`, and go on."""
-        box = self.first_box(sequence, index, start, size_of(frame))
-        prompts = start.prompts(sequence, index, prompts_taken(tracker))
-        return track_frames(tracker, chain([frame], later), box, **prompts)
 
     def stored_text(self, boxes: str, states: States) -> str:
         """A run's file, from its boxes as a line each."""

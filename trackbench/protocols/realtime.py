@@ -1,6 +1,5 @@
 """Frames that do not wait: a late tracker misses them, and is scored on its last answer."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
@@ -8,7 +7,6 @@ from itertools import count
 import numpy as np
 
 from trackbench.datasets import Rules, Sequence
-from trackbench.errors import UsageError
 from trackbench.protocols.base import Protocol, Scoresheet, Start
 from trackbench.protocols.loop import Row
 from trackbench.scoring.frames import ScoredRun, State
@@ -28,10 +26,6 @@ class RealTime(Protocol):
 
     fps: float | None = None
     """By default, each video's own rate."""
-
-    def __post_init__(self) -> None:
-        if self.fps is not None and not 0 < self.fps < math.inf:
-            raise UsageError("fps must be above 0.")
 
     def follow(
         self, tracker: Tracker, sequence: Sequence, start: Start, frames: Iterator[Frame]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -40,7 +41,7 @@ class Reset(Protocol):
                 yield Row(State.SKIPPED)
                 continue
             size = size_of(frame)
-            for row in self.follow_from(tracker, sequence, index, start, frame, frames):
+            for row in super().follow(tracker, sequence, Start(index), chain([frame], frames)):
                 has_failed = row.state != State.STARTED and _misses(row, sequence, index, size)
                 yield Row(State.FAILED, seconds=row.seconds) if has_failed else row
                 index += 1

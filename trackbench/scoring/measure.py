@@ -83,6 +83,10 @@ class Measure:
         meaning = self.description or f"The measure {self.name}."
         return f"{meaning} {'Higher' if self.higher_is_better else 'Lower'} is better."
 
+    def badness(self, score: float) -> float:
+        """What trackers are sorted by: it is least for the best, and infinite for no score."""
+        return np.inf if np.isnan(score) else -score if self.higher_is_better else score
+
 
 share_measure = partial(Measure, unit=SHARE)
 """A measure that runs from 0 to 1."""

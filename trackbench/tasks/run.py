@@ -73,12 +73,12 @@ def run(
     """
     chosen = RunSettings.of(settings)
     if isinstance(grid, Mapping):
-        grid = [f"{key}={','.join(map(format_value, several(v)))}" for key, v in grid.items()]
+        grid = [f"{key}={','.join(map(format_value, as_list(v)))}" for key, v in grid.items()]
     if isinstance(fail_under, Mapping):
         fail_under = [f"{subject}={value}" for subject, value in fail_under.items()]
-    named = named_trackers(several(trackers), as_list(names), as_list(grid))
-    gates = Gates.parse(map(str, several(fail_under)), baseline, max_drop, list(named))
-    places = places_of(Results(results), several(dataset), data, as_list(sequences))
+    named = named_trackers(as_list(trackers), as_list(names), as_list(grid))
+    gates = Gates.parse(map(str, as_list(fail_under)), baseline, max_drop, list(named))
+    places = places_of(Results(results), as_list(dataset), data, as_list(sequences))
     with benchmark(places, named, chosen, gates) as done:
         for message in (*done.failures, *map(str, done.verdicts)):
             note(message)
@@ -205,9 +205,3 @@ def _sparing_stored(
     note("The stored results stay as they are, and those of this --debug run are not kept.")
     with tempfile.TemporaryDirectory() as scratch:
         yield [Place(DatasetResults(Path(scratch), each.dataset), names) for each, names in places]
-
-
-def several(value: object) -> list[Any]:
-    """An argument that takes one thing or a collection, as a list."""
-    is_collection = isinstance(value, Iterable) and not isinstance(value, str | bytes | type)
-    return list(value) if is_collection else [value]  # type: ignore[call-overload]

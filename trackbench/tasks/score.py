@@ -73,11 +73,12 @@ def compare(
 
 
 def gated(
-    query: Query, floors: Iterable[str], baseline: str | None, max_drop: float | None
+    floors: Iterable[str], baseline: str | None, max_drop: float | None, **selection: Any
 ) -> tuple[list[Evaluation], list[Verdict]]:
-    """The query's scores, with the baseline's beside them, and what the gates say of them."""
-    shown = replace(query, trackers=(*query.trackers, baseline)) if baseline else query
-    evaluations = find_evaluations(shown if query.trackers else query)
+    """The selected scores, with the baseline's beside them, and what the gates say of them."""
+    query = Query(**selection)
+    beside = (baseline,) if baseline and query.trackers else ()
+    evaluations = find_evaluations(replace(query, trackers=query.trackers + beside))
     names = list(dict.fromkeys(name for each in evaluations for name in each.entrants))
     if baseline:
         baseline = resolve_tracker(baseline, names)
@@ -95,8 +96,8 @@ def gated(
 
 def as_list(value: Any) -> list[Any]:
     """An argument that takes one value or several, as a list."""
-    is_several = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
-    return list(value) if is_several else [value]
+    is_one = isinstance(value, str | bytes | type | Mapping) or not isinstance(value, Iterable)
+    return [value] if is_one else list(value)
 
 
 def query_of(

@@ -13,7 +13,7 @@ import numpy as np
 
 from trackbench.datasets import Dataset
 from trackbench.errors import TrackbenchError
-from trackbench.evaluation.evaluation import Evaluation, badness
+from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.finding import evaluate
 from trackbench.io.files import digest, is_clutter, write_text
 from trackbench.messages import note
@@ -116,7 +116,7 @@ def _ranked(model: Evaluation, parts: dict[str, _Part]) -> Iterator[Row]:
     """The parts' rows, best tracker first. `model` is of some of the same trackers."""
     score = model.score(model.trackers[0], model.headline)
     scores = {name: replace(score, counts=np.array(part.counts)) for name, part in parts.items()}
-    names = sorted(scores, key=lambda name: (badness(model.headline, scores[name]), name))
+    names = sorted(scores, key=lambda name: (model.headline.badness(scores[name].value()), name))
     ties = tied_pairs([scores[name] for name in names])
     for rank, (name, tied) in enumerate(zip(names, ties, strict=True), 1):
         others = "; ".join(compress(names, tied)) if model.has_intervals else ""

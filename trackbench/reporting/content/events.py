@@ -2,13 +2,11 @@
 
 import re
 import shlex
-from collections.abc import Iterable
 
 from trackbench.evaluation.evaluation import Evaluation
-from trackbench.evaluation.partings import APART, partings
+from trackbench.evaluation.partings import APART, Stretch, partings
 from trackbench.protocols import DEFAULT
 from trackbench.reporting.table import Cell, Column, Note, Table
-from trackbench.results.run import RunKey
 from trackbench.results.store import Results
 
 _MOST_PARTINGS = 20
@@ -23,12 +21,11 @@ def partings_table(evaluation: Evaluation, *, portable: bool = False) -> Table |
         return None
     every = partings(evaluation)
     shown = every[:_MOST_PARTINGS]
-    commands = (show_command(evaluation, p.key, p.trackers, p.telling, portable) for p in shown)
     columns = [
         Column("Sequence", [Cell(str(each.key), run=each.key) for each in shown]),
         Column.of("Frames", (f"{each.first} to {each.last}" for each in shown)),
         Column.of("Trackers", (", ".join(each.trackers) for each in shown)),
-        Column.of("To see it", commands),
+        Column.of("To see it", (show_command(evaluation, each, portable) for each in shown)),
     ]
     rule = f"Trackers part where their boxes overlap by less than {APART}, or only one has a box."
     notes = [Note(rule if every else f"{rule} These do not part anywhere.")]
@@ -37,26 +34,21 @@ def partings_table(evaluation: Evaluation, *, portable: bool = False) -> Table |
     return Table(f"{evaluation.title}: where the trackers part", columns, notes, len(columns))
 
 
-def show_command(
-    evaluation: Evaluation,
-    key: RunKey,
-    trackers: Iterable[str],
-    frames: tuple[int, ...],
-    portable: bool = False,
-) -> str:
-    """The `trackbench show` command for these frames of a run.
+def show_command(evaluation: Evaluation, stretch: Stretch, portable: bool = False) -> str:
+    """The `trackbench show` command for its telling frames.
 
     It works in the folder that trackbench was called from. A `portable` one names no folder.
     """
-    dataset, root = evaluation.dataset, evaluation.results.root
+    dataset, root, key = evaluation.dataset, evaluation.results.root, stretch.key
     words = ["--dataset", dataset.name if portable else dataset.spec]
-    for tracker in trackers:  # a pattern stands for the folders in a name such as nano,weights=/a/b
+    # A pattern stands for the folders in a name such as nano,weights=/a/b.
+    for tracker in stretch.trackers:
         words += ["--tracker", re.sub(r"[^=,]*[/\\]", "*", tracker) if portable else tracker]
     if key.protocol != DEFAULT.name:
         words += ["--protocol", key.protocol]
     for option, index in (("--run", key.variant), ("--repeat", key.repeat)):
         words += [option, str(index + 1)] if index else []
-    words += [word for frame in frames for word in ("--frame", str(frame))]
+    words += [word for frame in stretch.telling for word in ("--frame", str(frame))]
     known = [each.data_root for each in evaluation.results.recorded_datasets()]
     if not portable and known and dataset.data_root not in known:
         words += ["--data", str(dataset.data_root)]

@@ -86,7 +86,7 @@ def _event_rows(diagnosis: Diagnosis, tracker: str) -> Iterator[Row]:
             "last_frame": event.last,
             "cause": event.cause.column,
             "cost": event.cost,
-            "show": show_command(diagnosis.evaluation, event.key, [tracker], event.telling),
+            "show": show_command(diagnosis.evaluation, event),
         }
 
 
@@ -147,15 +147,14 @@ def events_table(diagnosis: Diagnosis, *, portable: bool = False) -> Table:
     """Each tracker's costliest events. `portable` is as for `show_command`."""
     evaluation = diagnosis.evaluation
     events = [event for each in diagnosis.events.values() for event in each]
-    trackers = [event.tracker for event in events]
-    commands = (show_command(evaluation, e.key, [e.tracker], e.telling, portable) for e in events)
+    trackers = [event.trackers[0] for event in events]
     columns = [
         Column.of("Tracker", trackers),
         Column("Sequence", [Cell(str(event.key), run=event.key) for event in events]),
         Column.of("Frames", (f"{event.first} to {event.last}" for event in events)),
         Column.of("What happened", (_PARTS[event.cause].name for event in events)),
         Column("Cost", [Cell(event.cost, ".4f") for event in events]),
-        Column.of("To see it", commands),
+        Column.of("To see it", (show_command(evaluation, event, portable) for event in events)),
     ]
     return Table(f"{evaluation.title}: the costliest events", columns, [], len(columns), trackers)
 

@@ -227,8 +227,7 @@ class Leaderboard:
 
 
 def _badness(row: PaperRow, column: ScoreColumn) -> float:
-    value = row.values.get(column.key, math.nan)
-    return math.inf if math.isnan(value) else -value if column.measure.higher_is_better else value
+    return column.measure.badness(row.values.get(column.key, math.nan))
 
 
 def _sortable(text: str) -> tuple[float, list[tuple[str, int]]]:

@@ -48,7 +48,7 @@ class Details:
         others: dict[str, dict[RunKey, set[str]]] = {name: {} for name in evaluation.sequences}
         for event in events:
             if event.key.variant or event.key.repeat:
-                others[event.key.sequence].setdefault(event.key, set()).add(event.tracker)
+                others[event.key.sequence].setdefault(event.key, set()).update(event.trackers)
         with progress_bars() as bars:
             names = bars.track(evaluation.sequences, description=evaluation.title)
             return [self._sequence(evaluation, name, others[name]) for name in names]
