@@ -11,8 +11,7 @@ import cv2
 
 from trackbench import Sequence
 from trackbench.datasets import open_dataset
-from trackbench.datasets.stress.dataset import StressedSet
-from trackbench.datasets.stress.names import UNSTRESSED
+from trackbench.datasets.stress.dataset import UNSTRESSED, StressedSet
 from trackbench.running.workers.supervisor import _KEEP_FREED_MEMORY
 
 ROUNDS = 5

@@ -13,7 +13,7 @@ import numpy as np
 
 import trackbench
 from trackbench.io.boxfiles import read_boxes
-from trackbench.labelling.schedule import due_frames
+from trackbench.labelling.clips import due_frames
 from trackbench.regions import overlap
 
 VIDEOS = 20

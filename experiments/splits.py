@@ -116,4 +116,4 @@ def against(score: Score, baseline: Score) -> str:
     value, interval, _ = paired_difference(score, baseline)
     brackets = " [{:+.3f}, {:+.3f}]".format(*interval) if interval else ""
     wins = (score.by_sequence() > baseline.by_sequence()).sum()
-    return f"{value:+.3f}{brackets}, better on {wins} of {len(score)}"
+    return f"{value:+.3f}{brackets}, better on {wins} of {len(score.counts)}"

@@ -1,6 +1,5 @@
 """Checking arguments against their annotations, for the commands and for Python alike."""
 
-import dataclasses
 import inspect
 import math
 import numbers
@@ -9,22 +8,11 @@ import types
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import wraps
 from pathlib import Path
-from typing import (
-    Annotated,
-    Any,
-    Literal,
-    NamedTuple,
-    ParamSpec,
-    TypeVar,
-    Union,
-    get_args,
-    get_origin,
-)
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, cast, get_args, get_origin
 
 from trackbench.errors import UsageError
 
-P = ParamSpec("P")
-R = TypeVar("R")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ACCEPTED: dict[Any, Any] = {int: numbers.Integral, float: numbers.Real, Path: os.PathLike}
 _IN_WORDS = {int: "a whole number", float: "a number", str: "text", bool: "True or False"}
@@ -47,14 +35,17 @@ Positive = Annotated[float, Rule(lambda value: 0 < value < math.inf, "above 0")]
 Limit = Annotated[float, Rule(lambda value: value > 0, "above 0")]
 """May be infinite."""
 Seed = Annotated[int, between(0, 2**30)]
+Names = str | Iterable[str]
+Folder = str | Path | None
+Paths = str | Path | Iterable[str | Path]
 
 
-def checked(function: Callable[P, R]) -> Callable[P, R]:
+def checked(function: Function) -> Function:
     """An argument that is unknown, missing or unlike its annotation raises a `UsageError`."""
     signature = inspect.signature(function)
 
     @wraps(function)
-    def call(*arguments: P.args, **options: P.kwargs) -> R:
+    def call(*arguments: Any, **options: Any) -> Any:
         try:
             bound = signature.bind(*arguments, **options)
         except TypeError as error:
@@ -64,14 +55,13 @@ def checked(function: Callable[P, R]) -> Callable[P, R]:
             bound.arguments[name] = _checked(name, value, signature.parameters[name].annotation)
         return function(*bound.args, **bound.kwargs)
 
-    return call
+    return cast(Function, call)
 
 
-def check_fields(settings: Any) -> None:
-    """The same for a dataclass, from its `__post_init__`."""
-    for field in dataclasses.fields(settings):
-        value = _checked(field.name, getattr(settings, field.name), field.type)
-        object.__setattr__(settings, field.name, value)
+def as_list(value: Any) -> list[Any]:
+    """An argument that takes one value or several, as a list."""
+    is_one = isinstance(value, str | bytes | type | Mapping) or not isinstance(value, Iterable)
+    return [value] if is_one else list(value)
 
 
 def _checked(name: str, value: Any, kind: Any) -> Any:
@@ -109,9 +99,8 @@ def _in_words(kind: Any) -> str:
     if origin in (Union, types.UnionType):
         return " or ".join(map(_in_words, members))
     if origin is Annotated:
-        return (
-            members[1].words if members[0] is str else f"{_in_words(members[0])} {members[1].words}"
-        )
+        base, rule = members
+        return str(rule.words) if base is str else f"{_in_words(base)} {rule.words}"
     if origin is Literal:
         return " or ".join(map(repr, members))
     if origin in (Iterable, Mapping):

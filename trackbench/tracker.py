@@ -35,6 +35,13 @@ class Box(NamedTuple):
     w: float
     h: float
 
+    def rounded_inside(self, frame: Frame) -> tuple[int, int, int, int]:
+        """Its part inside the frame, in whole pixels and at least one wide and high."""
+        height, width = frame.shape[:2]
+        left, top = min(max(round(self.x), 0), width - 1), min(max(round(self.y), 0), height - 1)
+        right, bottom = min(round(self.x + self.w), width), min(round(self.y + self.h), height)
+        return left, top, max(right - left, 1), max(bottom - top, 1)
+
 
 class Estimate(NamedTuple):
     """A box, or None while the target is lost, with the tracker's own confidence and any mask.

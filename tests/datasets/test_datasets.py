@@ -298,7 +298,7 @@ def test_pysots_json_gives_what_the_download_does(annotations):
     ):
         assert dataset.describe(len(dataset)) == "vot2019 (60 sequences)"
     for name in download.names[::10]:
-        assert dataset[name].truth_digest() == download[name].truth_digest()
+        assert dataset[name].truth_digest == download[name].truth_digest
         np.testing.assert_equal(dataset[name].frame_attributes, download[name].frame_attributes)
     with pytest.raises(UsageError, match="named after vot2016, not vot2018"):
         load_dataset("vot2018", folder / "VOT2016.json")

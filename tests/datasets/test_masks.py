@@ -75,8 +75,8 @@ def test_mending_a_mask_inside_its_box_changes_the_digest(tmp_path):
         image.save(path)
     after = load_dataset("davis2016", tmp_path)["dog"]
     assert after.boxes.tolist() == before.boxes.tolist()
-    assert not after.matches_truth(before.truth_digest())
-    assert after.matches_truth(before.truth_digest()[:16])  # as stored before masks counted
+    assert not after.matches_truth(before.truth_digest)
+    assert after.matches_truth(before.truth_digest[:16])  # as stored before masks counted
 
 
 def test_vots_has_a_sequence_for_each_object(tmp_path):

@@ -15,8 +15,7 @@ from scenes import cli, fake, install_package, square_boxes, write_boxes, write_
 import trackbench
 from trackbench import Dataset, Sequence, UsageError, load_dataset
 from trackbench.datasets.stress import stresses
-from trackbench.datasets.stress.dataset import StressedSet
-from trackbench.datasets.stress.names import StressSpec
+from trackbench.datasets.stress.dataset import StressedSet, StressSpec
 from trackbench.io.frames import Frames
 from trackbench.regions import Mask, corners_of
 

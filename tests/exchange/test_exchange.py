@@ -14,8 +14,7 @@ from scipy.io import savemat
 
 import trackbench
 from trackbench import TrackbenchError
-from trackbench.exchange.matfiles import read_mat
-from trackbench.exchange.warps import boxes_from
+from trackbench.exchange.matfiles import boxes_from, read_mat
 from trackbench.regions import corners_of
 
 LENGTHS = {"Deer": 71, "Human4-2": 667, "Jogging-1": 307, "Tiger1": 349}

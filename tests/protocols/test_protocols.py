@@ -15,22 +15,26 @@ from scenes import (
 
 import trackbench
 from trackbench import Box, Rules, Sequence
-from trackbench.protocols import PROTOCOLS, sre, tre
+from trackbench.protocols import PROTOCOLS, sre
 from trackbench.protocols.loop import Row
 from trackbench.protocols.realtime import on_the_clock
 from trackbench.scoring.frames import State
 
 
+def tre_starts(sequence):
+    return [start.frame for start in PROTOCOLS["tre"].starts(sequence, Rules())]
+
+
 def test_tre_starts_spread_over_the_frames_that_leave_20():
-    starts = tre.start_frames(Sequence("walk", square_boxes(57), None), Rules())
+    starts = tre_starts(Sequence("walk", square_boxes(57), None))
     assert starts == [*range(0, 38, 2), 37]
 
 
 def test_tre_never_starts_on_an_unannotated_frame_or_twice_on_one():
     boxes = square_boxes(24)
     boxes[2] = np.nan
-    assert tre.start_frames(Sequence("walk", boxes, None), Rules()) == [0, 1, 3, 4]
-    assert tre.start_frames(Sequence("short", boxes[:5], None), Rules()) == [0]
+    assert tre_starts(Sequence("walk", boxes, None)) == [0, 1, 3, 4]
+    assert tre_starts(Sequence("short", boxes[:5], None)) == [0]
 
 
 def test_sre_boxes_by_hand():

@@ -73,9 +73,9 @@ def test_rounding_is_allowed_only_where_it_can_differ(then, now, shift, agrees):
     stored = Run(Record("t", RunKey("a"), 0, "", then, ""), boxes, states, times, times)
     setup = TrackerSetup("t", None, 0, "cpu", 1)
     job = Job(setup, "", "", RunKey("a"), DEFAULT, Start(0), 20, 0, "", "")
-    replay = Replay.of(stored, job, now)
+    replay = Replay(stored, job, now)
     rows = np.column_stack([states, boxes + shift, times, times])[: replay.job.length]
-    outcome = Outcome.of({"rows": rows.tobytes()})
+    outcome = Outcome({"rows": rows.tobytes()})
     assert (replay.disagreement(outcome, lambda: outcome) is None) == agrees
 
 

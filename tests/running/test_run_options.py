@@ -85,7 +85,7 @@ def test_a_definition_changes_with_code_and_values_and_not_with_its_cell():
         ({"trackers": [cell()["Mine"], cell(shift=2)["Mine"]]}, "Two trackers are called Mine"),
         ({"dataset": 3}, "dataset"),
         ({"dataset": []}, "at least one dataset"),
-        ({"repeat": 2}, "no option 'repeat'"),
+        ({"repeat": 2}, "argument 'repeat'. It takes .* repeats,"),
         ({"repeats": "2"}, "whole number"),
         ({"timeout": None}, "a number"),
         ({"by": "video"}, "by must be .* not 'video'"),

@@ -2,19 +2,7 @@
 
 import click
 
-from trackbench.cli import (
-    check,
-    diagnosis,
-    exchange,
-    label,
-    listing,
-    run,
-    score,
-    show,
-    table,
-    track,
-    train,
-)
+from trackbench.cli import data, exchange, listing, run, score, show, track
 from trackbench.cli.group import Commands
 
 
@@ -24,20 +12,20 @@ from trackbench.cli.group import Commands
         run.run,
         score.score,
         score.compare,
-        table.table,
-        diagnosis.why,
-        diagnosis.stress,
+        score.table,
+        score.why,
+        run.stress,
         show.plot,
         show.report,
         show.show,
         exchange.import_,
         exchange.export,
-        exchange.fetch,
-        label.label,
-        check.check,
+        data.fetch,
+        data.label,
+        data.check,
         track.track,
         run.tune,
-        train.train,
+        run.train,
         listing.list_,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -1,4 +1,4 @@
-"""The commands that bring results and data in, and send results out."""
+"""The commands that read other toolkits' results, and write ours for them."""
 
 from pathlib import Path
 from typing import Any
@@ -6,12 +6,11 @@ from typing import Any
 import click
 
 from trackbench.cli import options
-from trackbench.errors import TrackbenchError
 
 
 @click.command("import")
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
-@click.option("--dataset", required=True, metavar="NAME", help=options.DATASET_HELP)
+@options.dataset
 @click.option(
     "--tracker",
     metavar="NAME",
@@ -29,7 +28,6 @@ def import_(path: Path, dataset: str, tracker: str | None, overwrite: bool, **wh
     from trackbench.datasets import require_sequences
     from trackbench.evaluation.finding import evaluate
     from trackbench.exchange.importing import FreshResults, import_results
-    from trackbench.results.selection import stored_runs
     from trackbench.results.store import Results
     from trackbench.tasks.scorefile import write_scores
 
@@ -43,14 +41,14 @@ def import_(path: Path, dataset: str, tracker: str | None, overwrite: bool, **wh
             for each in scored
         )
         if not (scored and is_just_these):
-            scored = evaluate(place, stored_runs(place, summary.trackers), [], None)
+            scored = evaluate(place, summary.trackers, [], None)
         print_scores(scored, None, "table")
     fail_on(summary.problems)
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--dataset", required=True, metavar="NAME", help=options.DATASET_HELP)
+@click.argument("target", metavar="DIR", type=options.FOLDER)
+@options.dataset
 @click.option(
     "--format",
     "layout",
@@ -60,48 +58,10 @@ def import_(path: Path, dataset: str, tracker: str | None, overwrite: bool, **wh
 )
 @options.together(options.trackers, options.data, options.results)
 @click.option("--overwrite", is_flag=True, help="Replace files that are in the way.")
-def export(
-    folder: Path, layout: str, trackers: tuple[str, ...], overwrite: bool, **where: Any
-) -> None:
+def export(dataset: str, data: Path | None, results: Path | None, **chosen: Any) -> None:
     """Write stored results in another toolkit's layout."""
-    from trackbench.datasets import require_sequences
     from trackbench.exchange import exporting
-    from trackbench.results.selection import resolve_tracker
     from trackbench.results.store import Results
 
-    place = Results(where["results"]).dataset(where["dataset"], where["data"])
-    everyone = place.trackers()
-    if not everyone:
-        raise TrackbenchError(
-            f"{place.folder} holds no results. Use `trackbench run` first, or pass --results."
-        )
-    require_sequences(place.dataset)
-    chosen = [resolve_tracker(spelling, everyone) for spelling in trackers] or everyone
-    for path in exporting.export(place, chosen, layout, folder, overwrite=overwrite):
+    for path in exporting.export(Results(results).dataset(dataset, data), **chosen):
         click.echo(path)
-
-
-@click.command()
-@click.argument("dataset")
-@options.sequences
-@click.option(
-    "--from",
-    "sources",
-    multiple=True,
-    metavar="URL_OR_PATH",
-    help="A mirror, an archive, or a folder of archives, in place of the known addresses.",
-)
-@options.data
-def fetch(
-    dataset: str, sequences: tuple[str, ...], sources: tuple[str, ...], data: Path | None
-) -> None:
-    """Download OTB or a VOT edition. For other benchmarks, say how to get them."""
-    from trackbench.datasets import open_dataset
-    from trackbench.fetching.fetch import fetch_dataset
-
-    found = open_dataset(dataset, data)
-    if found.synthetic:
-        click.echo(f"{found.name} is built in: there is nothing to fetch.")
-        return
-    found = fetch_dataset(found, list(sequences), sources)
-    click.echo(f"{found.describe(len(found))} is in {found.folder}")

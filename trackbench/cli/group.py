@@ -9,10 +9,6 @@ import click
 from trackbench.errors import TrackbenchError, UsageError
 
 
-class _WrongCall(click.ClickException):
-    exit_code = 2
-
-
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
@@ -31,12 +27,10 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except UsageError as error:
-            raise _WrongCall(str(error)) from error
-        except TrackbenchError as error:
-            raise click.ClickException(str(error)) from error
+            raise click.UsageError(str(error)) from error
         except BrokenPipeError:
             raise
-        except OSError as error:
+        except (TrackbenchError, OSError) as error:
             raise click.ClickException(str(error)) from error
         finally:
             signal.signal(signal.SIGTERM, previous)
@@ -47,11 +41,8 @@ def _refuse_repeats(command: click.Command, args: list[str]) -> None:
     context = click.Context(command, resilient_parsing=True, ignore_unknown_options=True)
     collecting = copy.copy(command)
     collecting.params = [copy.copy(parameter) for parameter in command.params]
-    single = [
-        option
-        for option in collecting.params
-        if isinstance(option, click.Option) and not (option.multiple or option.is_flag)
-    ]
+    options = [each for each in collecting.params if isinstance(each, click.Option)]
+    single = [option for option in options if not (option.multiple or option.is_flag)]
     for option in single:
         option.multiple = True
     given = collecting.make_parser(context).parse_args(list(args))[0]

@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from functools import reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from trackbench.evaluation.finding import Query
-
 Decorator = Callable[[Any], Any]
 
-_FOLDER = click.Path(file_okay=False, path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
 SPEC_HELP = "NAME[,option=value...]. NAME may be file.py:Class, file.py:function or module:Class."
 DATASET_HELP = "A benchmark's name, or the path of your own folder of sequences."
 
@@ -30,7 +28,7 @@ data = click.option(
 )
 results = click.option(
     "--results",
-    type=_FOLDER,
+    type=FOLDER,
     metavar="DIR",
     help="The output folder. [default: TRACKBENCH_RESULTS or results]",
 )
@@ -50,6 +48,19 @@ trackers = click.option(
 protocol = click.option("--protocol", metavar="NAME", help="Only this one.")
 stored = together(datasets, trackers, sequences, protocol, data, results)
 
+specs = click.option(
+    "--tracker", "trackers", multiple=True, required=True, metavar="SPEC", help=SPEC_HELP
+)
+names = click.option("--name", "names", multiple=True, help="Store each --tracker under this name.")
+dataset = click.option("--dataset", required=True, metavar="NAME", help=DATASET_HELP)
+required_datasets = click.option(
+    "--dataset",
+    "datasets",
+    multiple=True,
+    required=True,
+    metavar="NAME",
+    help=f"{DATASET_HELP} Repeatable.",
+)
 seed = click.option("--seed", default=0, show_default=True)
 device = click.option(
     "--device", default="auto", show_default=True, help="auto, cpu, mps, cuda or cuda:N."
@@ -131,7 +142,23 @@ scores = together(
 )
 
 
-def query(**fields: Any) -> "Query":
-    from trackbench.evaluation.finding import Query
+def _pairs(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    # A stored name such as dnf,preset=paper has signs of its own.
+    pairs = [text.rpartition("=") for text in texts]
+    if not all(old and new for old, _, new in pairs):
+        raise click.BadParameter("Write STORED=PRINTED.")
+    return {old: new for old, _, new in pairs}
 
-    return Query(**fields)
+
+naming = together(
+    click.option(
+        "--highlight", multiple=True, metavar="TRACKER", help="Make it stand out. Repeatable."
+    ),
+    click.option(
+        "--rename",
+        multiple=True,
+        callback=_pairs,
+        metavar="STORED=PRINTED",
+        help="What to print for a tracker or a dataset. Repeatable.",
+    ),
+)

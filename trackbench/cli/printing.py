@@ -1,6 +1,6 @@
 """Printing scores in the chosen format, and ending with the right status."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 import click
@@ -62,15 +62,12 @@ def print_comparisons(comparisons: list[Comparison], form: str) -> None:
     print_as(form, map(scores.comparison_table, comparisons), map(comparison_row, comparisons))
 
 
-def fail_on(problems: list[str]) -> None:
+def fail_on(problems: list[str], verdicts: Collection[Verdict] = ()) -> None:
+    """Print what the gates say, and raise if there is a problem or a gate failed."""
+    for verdict in verdicts:
+        note(str(verdict))
+    if failed := sum(not verdict.passed for verdict in verdicts):
+        problems = [*problems, f"{failed} of {counted(len(verdicts), 'gate')} failed."]
     if problems:
         heading = [f"{len(problems)} problems:"] if len(problems) > 1 else []
         raise TrackbenchError("\n\n".join([*heading, *problems]))
-
-
-def print_verdicts(verdicts: list[Verdict]) -> list[str]:
-    """Gives the problem to end on, if a gate failed."""
-    for verdict in verdicts:
-        note(str(verdict))
-    failed = sum(not verdict.passed for verdict in verdicts)
-    return [f"{failed} of {counted(len(verdicts), 'gate')} failed."] if failed else []

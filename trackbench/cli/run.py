@@ -1,27 +1,19 @@
-"""The commands that run trackers on datasets."""
+"""The commands that run, stress, tune and train trackers."""
 
-from pathlib import Path
+from importlib.metadata import entry_points
 from typing import Any
 
 import click
 
 from trackbench.cli import options
+from trackbench.cli.group import Commands
+from trackbench.errors import TrackbenchError
+
+_TRAINERS = "trackbench.trainers"
 
 
 @click.command()
-@click.option(
-    "--tracker", "specs", multiple=True, required=True, metavar="SPEC", help=options.SPEC_HELP
-)
-@click.option(
-    "--dataset",
-    "datasets",
-    multiple=True,
-    required=True,
-    metavar="NAME",
-    help=f"{options.DATASET_HELP} Repeatable.",
-)
-@options.sequences
-@click.option("--name", "names", multiple=True, help="Store each --tracker under this name.")
+@options.together(options.specs, options.required_datasets, options.sequences, options.names)
 @click.option(
     "--grid",
     multiple=True,
@@ -32,44 +24,48 @@ from trackbench.cli import options
 @click.option(
     "--debug", is_flag=True, help="Run in this process, unguarded, so that breakpoint() works."
 )
-def run(
-    specs: tuple[str, ...],
-    datasets: tuple[str, ...],
-    sequences: tuple[str, ...],
-    names: tuple[str, ...],
-    grid: tuple[str, ...],
-    data: Path | None,
-    results: Path | None,
-    by: str | None,
-    form: str,
-    floors: tuple[str, ...],
-    baseline: str | None,
-    max_drop: float | None,
-    **settings: Any,
-) -> None:
+def run(by: str | None, form: str, **chosen: Any) -> None:
     """Track, store the boxes, and print the scores.
 
     The same command again finishes what is missing or failed, and repeats nothing else.
     """
-    from trackbench.cli.printing import fail_on, print_scores, print_verdicts
-    from trackbench.evaluation.gates import Gates
-    from trackbench.results.store import Results
-    from trackbench.running.settings import RunSettings, named_trackers
-    from trackbench.tasks.run import benchmark, places_of
+    from trackbench.cli.printing import fail_on, print_scores
+    from trackbench.tasks.run import benchmark
 
-    chosen = RunSettings(**settings)
-    trackers = named_trackers(specs, list(names), grid)
-    gates = Gates.parse(floors, baseline, max_drop, list(trackers))
-    places = places_of(Results(results), list(datasets), data, list(sequences))
-    with benchmark(places, trackers, chosen, gates) as done:
+    with benchmark(**chosen) as done:
         print_scores(done.evaluations, by, form)
-    fail_on([*done.faults, *done.failures, *print_verdicts(done.verdicts)])
+    fail_on(done.faults + done.failures, done.verdicts)
+
+
+@click.command()
+@options.together(options.specs, options.dataset, options.sequences)
+@click.option(
+    "--attribute",
+    "attributes",
+    multiple=True,
+    metavar="NAME",
+    help="Only this stress, such as occlusion, or occlusion-3 for one level. Repeatable.",
+)
+@click.option("--frames", default=100, show_default=True, help="In each clip. 0 takes them all.")
+@options.names
+@options.together(options.data, options.results, options.run_settings, options.table_format)
+def stress(form: str, **chosen: Any) -> None:
+    """Track short clips with one thing changed at a time, and print what each change costs.
+
+    The stresses are motion_change, camera_motion, illum_change, occlusion and size_change, each
+    at three levels. The other commands take the stored runs as --dataset NAME@stress.
+    """
+    from trackbench.cli.printing import fail_on, print_as
+    from trackbench.tasks.stress import run_stresses
+
+    findings, failures, faults = run_stresses(**chosen)
+    print_as(form, *findings)
+    fail_on(faults + failures)
 
 
 @click.command()
 @click.option("--tracker", "spec", required=True, metavar="SPEC", help=options.SPEC_HELP)
-@click.option("--dataset", required=True, metavar="NAME", help=options.DATASET_HELP)
-@options.sequences
+@options.together(options.dataset, options.sequences)
 @click.option(
     "--search",
     "searches",
@@ -100,3 +96,27 @@ def tune(**choices: Any) -> None:
         click.echo("On the held-out sequences, which the search never saw:")
         print_comparisons([comparison], "table")
     click.echo(f"Best spec: {spec}")
+
+
+class _Trainers(Commands):
+    """Each trainable tracker supplies its own command by entry point."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(entry_points(group=_TRAINERS).names)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for point in entry_points(group=_TRAINERS, name=cmd_name):
+            with TrackbenchError.instead_of(Exception, f"The trainer {cmd_name} failed to import"):
+                command: click.Command = point.load()
+            return command
+        return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        # Listing them must import none, since each brings its own framework.
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, f"Train {name}.") for name in self.list_commands(ctx)])
+
+
+@click.group(cls=_Trainers)
+def train() -> None:
+    """Train a tracker's weights."""

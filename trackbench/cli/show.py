@@ -7,32 +7,9 @@ import click
 
 from trackbench.cli import options
 
-FILE = click.Path(dir_okay=False, path_type=Path)
-
-
-def _pairs(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
-    # A stored name such as dnf,preset=paper has signs of its own.
-    pairs = [text.rpartition("=") for text in texts]
-    if not all(old and new for old, _, new in pairs):
-        raise click.BadParameter("Write STORED=PRINTED.")
-    return {old: new for old, _, new in pairs}
-
-
-naming = options.together(
-    click.option(
-        "--highlight", multiple=True, metavar="TRACKER", help="Make it stand out. Repeatable."
-    ),
-    click.option(
-        "--rename",
-        multiple=True,
-        callback=_pairs,
-        metavar="STORED=PRINTED",
-        help="What to print for a tracker or a dataset. Repeatable.",
-    ),
-)
 _appearance = options.together(
     click.option("--width", metavar="LENGTH", help="The printed size, such as 3.3in or 8.4cm."),
-    naming,
+    options.naming,
     click.option(
         "--style", multiple=True, metavar="NAME|FILE", help="A matplotlib style. Repeatable."
     ),
@@ -92,22 +69,22 @@ def plot(
 @_appearance
 @click.option("--video", is_flag=True, help="Write a video in place of the strip.")
 @click.option(
-    "--output", type=FILE, help="A .png, .pdf, .jpg or .svg strip; an .mp4 or .avi video."
+    "--output", type=options.FILE, help="A .png, .pdf, .jpg or .svg strip; an .mp4 or .avi video."
 )
 @options.together(options.data, options.results)
-def show(zoom: bool | None, video: bool, output: Path | None, **chosen: Any) -> None:
+def show(video: bool, output: Path | None, **chosen: Any) -> None:
     """Draw each tracker's box or mask on a sequence's frames: a strip for each, or a video."""
     from trackbench.tasks.plot import look_of
     from trackbench.tasks.show import find_strips, write_strips
 
     moments = [chosen.pop(name) for name in ("frames", "count", "run", "repeat")]
     found, strips = find_strips(_query(chosen), *moments)
-    click.echo(write_strips(found, strips, look_of(found, **chosen), zoom, output, video))
+    click.echo(write_strips(found, strips, look_of(found, **chosen), output, video))
 
 
 @click.command()
 @options.stored
-@click.option("--output", type=FILE, help="[default: report.html in the results folder]")
+@click.option("--output", type=options.FILE, help="[default: report.html in the results folder]")
 def report(datasets: tuple[str, ...], **chosen: Any) -> None:
     """Write one HTML file that holds everything and opens offline."""
     from trackbench.tasks import report as task
@@ -117,5 +94,7 @@ def report(datasets: tuple[str, ...], **chosen: Any) -> None:
 
 def _query(chosen: dict[str, Any]) -> Any:
     """Take the options that select results out of `chosen`."""
+    from trackbench.evaluation.finding import Query
+
     names = "datasets", "trackers", "sequences", "protocol", "data", "results"
-    return options.query(**{name: chosen.pop(name) for name in names})
+    return Query(**{name: chosen.pop(name) for name in names})

@@ -11,8 +11,6 @@ import click
 
 from trackbench.cli import options
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
-
 
 @click.command()
 @click.argument("video")
@@ -32,8 +30,10 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     metavar="FRAME",
     help="Where the boxes are: a frame's number from 1, or a time such as 2.5s or 1:30.",
 )
-@click.option("--csv", "table", type=_FILE, help="Write the boxes here. [default: standard output]")
-@click.option("--output", type=_FILE, help="Also write a video with the answers drawn.")
+@click.option(
+    "--csv", "table", type=options.FILE, help="Write the boxes here. [default: standard output]"
+)
+@click.option("--output", type=options.FILE, help="Also write a video with the answers drawn.")
 @click.option(
     "--masks",
     type=click.Path(path_type=Path),
@@ -44,33 +44,25 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--every-frame", is_flag=True, help="Drop no frames of a live source.")
 @options.together(options.seed, options.device, options.threads, options.guards)
 def track(
-    video: str,
-    spec: str,
-    boxes: tuple[str, ...],
-    start: str,
-    table: Path | None,
-    output: Path | None,
-    masks: Path | None,
-    **how: Any,
+    video: str, spec: str, boxes: tuple[str, ...], start: str, every_frame: bool, **chosen: Any
 ) -> None:
     """Follow targets through a video, images, a camera or a stream.
 
     VIDEO is a file, a folder of images, a camera's number, a pipe (- for standard input) or a URL.
     """
-    from trackbench.io.sources import StartPoint
     from trackbench.messages import progress_bars
-    from trackbench.tasks.tracking.inputs import first_boxes, open_source
+    from trackbench.running.settings import RunSettings
     from trackbench.tasks.tracking.outputs import Outputs, written_table
-    from trackbench.tasks.tracking.track import TrackSettings, positions
+    from trackbench.tasks.tracking.track import first_boxes, open_source, positions
 
-    settings = TrackSettings(spec, Outputs(table, output, masks), StartPoint.parse(start), **how)
-    settings.outputs.check(video, spec)
-    source = open_source(video, settings.fps)
-    with ExitStack() as stack:
-        found = stack.enter_context(closing(positions(source, first_boxes(boxes), settings)))
+    outputs = Outputs(chosen.pop("table"), chosen.pop("output"), chosen.pop("masks"))
+    outputs.check(video, spec)
+    source, settings = open_source(video, chosen.pop("fps")), RunSettings.of(chosen)
+    found = positions(source, first_boxes(boxes), spec, outputs, start, every_frame, settings)
+    with closing(found), ExitStack() as stack:
         # An earlier CSV is kept until there is something to put in its place.
         first = next(found)
-        file = stack.enter_context(written_table(table)) if table else sys.stdout
+        file = stack.enter_context(written_table(outputs.table)) if outputs.table else sys.stdout
         columns = first[0]._fields[: None if len(first) > 1 else -1]
         print(",".join(columns), file=file)
         frames: Iterable[Any] = chain([first], found)

@@ -8,8 +8,7 @@ from trackbench.datasets.base import Dataset, Rules, Sequence
 from trackbench.datasets.benchmarks.base import Benchmark
 from trackbench.datasets.catalogue import ALIASES, CATALOGUE, are_kin, bare_name, benchmark_named
 from trackbench.datasets.folder import OwnFolder
-from trackbench.datasets.stress.dataset import StressedSet
-from trackbench.datasets.stress.names import StressSpec
+from trackbench.datasets.stress.dataset import StressedSet, StressSpec
 from trackbench.errors import TrackbenchError, UsageError
 
 __all__ = ["Dataset", "Rules", "Sequence", "load_dataset", "open_dataset", "readers"]
@@ -28,10 +27,8 @@ def readers() -> dict[str, EntryPoint]:
 
 
 def _opened(point: EntryPoint, data_root: Path) -> Dataset:
-    try:
+    with TrackbenchError.instead_of(Exception, f"The dataset {point.name} failed to import"):
         reader = point.load()
-    except Exception as error:
-        raise TrackbenchError(f"The dataset {point.name} failed to import: {error!r}") from error
     if not (isinstance(reader, type) and issubclass(reader, Dataset)):
         raise TrackbenchError(f"The dataset {point.name} is not a trackbench.Dataset subclass.")
     return reader(point.name, data_root)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -179,12 +179,9 @@ class Sequence:
         pixels = self.read_mask(index).in_frame(self.frames.size)
         return pixels if pixels.any() else None
 
+    @cached_property
     def truth_digest(self) -> str:
         """Changes with the true boxes and masks, and not with how a table is laid out."""
-        return self._digest
-
-    @cached_property
-    def _digest(self) -> str:
         regions = self.ground_truth if self.polygons is None else self.polygons
         if self.anchors is not None:
             regions = np.append(regions, self.anchors)
@@ -197,7 +194,7 @@ class Sequence:
 
     def matches_truth(self, stored: str) -> bool:
         """Whether a run's digest is of this ground truth. Older runs' digests omit the masks."""
-        return bool(stored) and self.truth_digest().startswith(stored)
+        return bool(stored) and self.truth_digest.startswith(stored)
 
 
 class Dataset(ABC):
@@ -241,10 +238,6 @@ class Dataset(ABC):
     @cached_property
     def names(self) -> list[str]:
         return self.find_names()
-
-    def keep_loaded(self) -> None:
-        """Read each sequence once from now on, for a caller that goes over all several times."""
-        self.load = cache(self.load)  # type: ignore[method-assign]
 
     def __len__(self) -> int:
         return len(self.names)

@@ -1,7 +1,6 @@
 """Is one tracker better than another?"""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from trackbench.messages import counted
 from trackbench.scoring.measure import Measure
 from trackbench.scoring.statistics import (
     FEWEST_SEQUENCES,
-    Difference,
     paired_difference,
     videos_to_settle,
 )
@@ -20,53 +18,31 @@ _EQUAL_WITHIN = 1e-9
 _MOST_VIDEOS = 10_000
 
 
-@dataclass(frozen=True)
 class Comparison:
-    """Tracker `a` against `b`, over the same sequences."""
+    """Tracker `a` against `b`, by their stored names, over an evaluation's sequences."""
 
-    title: str
-    measure: Measure
-    a: str
-    b: str
-    score_a: float
-    score_b: float
-    difference: Difference
-    by_sequence: dict[str, tuple[float, float]]
-    """Both scores, on the sequences that differ most first."""
-    wins: int
-    """The sequences on which `a` is better."""
-    losses: int
-    draws: int
-    unscored: int
-    """The sequences on which either tracker has no score."""
-    notes: tuple[str, ...]
-    more_videos: float
-    """After a tie, about how many more videos would settle a difference of this size."""
-
-    @classmethod
-    def of(cls, evaluation: Evaluation, a: str, b: str, measure: Measure) -> "Comparison":
-        """Of two of an evaluation's trackers, by their stored names."""
+    def __init__(self, evaluation: Evaluation, a: str, b: str, measure: Measure) -> None:
+        self.title, self.notes = evaluation.title, tuple(evaluation.notes)
+        self.a, self.b, self.measure = a, b, measure
         both = first, second = [evaluation.score(evaluation.tracker(n), measure) for n in (a, b)]
+        self.score_a, self.score_b = first.value(), second.value()
+        self.difference = paired_difference(*both)
+        self.more_videos = math.nan if self.difference.is_significant() else videos_to_settle(*both)
+        """After a tie, about how many more videos would settle a difference of this size."""
         scores = np.column_stack([first.by_sequence(), second.by_sequence()])
         gains = (scores[:, 0] - scores[:, 1]) * (1 if measure.higher_is_better else -1)
         order = np.argsort(-np.abs(gains), kind="stable")
-        difference = paired_difference(*both)
-        return cls(
-            evaluation.title,
-            measure,
-            a,
-            b,
-            first.value(),
-            second.value(),
-            difference,
-            {evaluation.sequences[i]: (float(scores[i, 0]), float(scores[i, 1])) for i in order},
-            wins=int((gains > _EQUAL_WITHIN).sum()),
-            losses=int((gains < -_EQUAL_WITHIN).sum()),
-            draws=int((np.abs(gains) <= _EQUAL_WITHIN).sum()),
-            unscored=int(np.isnan(gains).sum()),
-            notes=tuple(evaluation.notes),
-            more_videos=math.nan if difference.is_significant() else videos_to_settle(*both),
-        )
+        self.by_sequence = {evaluation.sequences[i]: tuple(scores[i].tolist()) for i in order}
+        """Both scores, on the sequences that differ most first."""
+        self.wins = int((gains > _EQUAL_WITHIN).sum())
+        """The sequences on which `a` is better."""
+        self.losses = int((gains < -_EQUAL_WITHIN).sum())
+        self.draws = int((np.abs(gains) <= _EQUAL_WITHIN).sum())
+        self.unscored = int(np.isnan(gains).sum())
+        """The sequences on which either tracker has no score."""
+
+    def __repr__(self) -> str:
+        return self.sentence
 
     @property
     def verdict(self) -> str:

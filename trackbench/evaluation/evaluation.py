@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress, product
 from typing import Any
 
@@ -10,18 +10,17 @@ import numpy as np
 
 from trackbench.datasets import Dataset, Rules, Sequence
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.evaluation.counting import RunReader, counts_of
 from trackbench.messages import counted, listed
 from trackbench.protocols import Protocol
-from trackbench.regions import Flags, Floats
-from trackbench.results.inputs import is_from_other_truth
-from trackbench.results.run import Failure, Provenance, Run, RunKey
+from trackbench.regions import Flags, Floats, padded
+from trackbench.results.run import Failure, Provenance, Run, RunKey, is_from_other_truth
 from trackbench.results.selection import Stored, select
 from trackbench.results.store import DatasetResults
-from trackbench.scoring.frames import WHOLE, ScoredRun, scored_frames
-from trackbench.scoring.longterm import LONG_TERM
+from trackbench.scoring.frames import WHOLE, ScoredRun, frame_errors, scored_frames
+from trackbench.scoring.longterm import LONG_TERM, confidence_thresholds
 from trackbench.scoring.measure import Count, Measure, first_over_last
 from trackbench.scoring.measures import installed_measures
+from trackbench.scoring.overlaps import MaskErrors, scores_masks
 from trackbench.scoring.segmentation import DAVIS
 from trackbench.scoring.speed import WITHOUT_TRUTH
 from trackbench.scoring.statistics import FEWEST_SEQUENCES, Score, tied_pairs
@@ -37,6 +36,7 @@ _FLAG_NOTES = {
     "with other labels. The scores stand, as in the benchmark's own toolkit: {}.",
 }
 """Each is filled with the tracker, a count of sequences, and their names."""
+_CONFIDENCES_KEPT = 2_000_000
 
 
 @dataclass
@@ -76,7 +76,7 @@ class Evaluation:
             if any(key.protocol == protocol.name for key in (*runs.keys, *runs.outdated))
         ]
         """The trackers with any run under this protocol, ranked or not."""
-        self.reader = RunReader(results, protocol, self.sequences)
+        self._thresholds: dict[str, Floats] = {}
         sheet = protocol.scoresheet(self.dataset.rules, map(self.dataset.load, self.sequences))
         self.all_measures = {measure.name: measure for measure in sheet.measures}
         added = [each for each in installed_measures() if each.name not in self.all_measures]
@@ -209,12 +209,58 @@ class Evaluation:
     def _known(self, names: list[str]) -> list[Measure]:
         return [self.all_measures[name] for name in names if name in self.all_measures]
 
+    def read(
+        self, tracker: str, sequence: Sequence, variant: int = 0, repeat: int = 0
+    ) -> tuple[Run, ScoredRun]:
+        """One run as it is stored, and beside its ground truth under the dataset's rules."""
+        key, rules = RunKey(sequence.name, self.protocol.name, variant, repeat), self.dataset.rules
+        record = (run := self.results.read(tracker, key)).record
+        start = self.protocol.starts(sequence, rules)[variant]
+        start = start._replace(frame=record.start)  # an imported run's may not be ours
+        room = len(start.indices(len(sequence)))
+        if len(run.boxes) > room or (len(run.boxes) < room and not record.failure):
+            raise TrackbenchError(
+                f"{tracker} has {len(run.boxes)} rows for {key}, whose ground truth now has "
+                f"{room}. Run it again with --overwrite."
+            )
+        span, size = start.span, sequence.frame_size or record.frame_size
+        errors = frame_errors(run.boxes, sequence, rules, span, size, run.polygons)
+        boxes = padded(run.boxes, room)
+        masks = MaskErrors(sequence, span, boxes, size, run.masks, run.polygons)
+        return run, ScoredRun(
+            sequence,
+            span,
+            boxes,
+            errors,
+            run.states,
+            padded(run.times, room),
+            padded(run.confidences, room),
+            among=np.ones(room, bool),
+            seconds=record.seconds or 0.0,
+            thresholds=partial(self._thresholds_of, tracker),
+            peak_memory=record.peak_memory or 0,
+            mask_errors=masks if scores_masks(sequence, run.masks) else None,
+        )
+
     def runs_on(self, sequence: Sequence) -> Iterator[tuple[TrackerScores, Run, ScoredRun]]:
         """Each ranked run on the sequence, as it is stored and beside its ground truth."""
         starts = self.protocol.starts(sequence, self.dataset.rules)
         for tracker in self.trackers:
             for repeat, variant in product(range(tracker.repeats), range(len(starts))):
-                yield tracker, *self.reader.read(tracker.name, sequence, variant, repeat)
+                yield tracker, *self.read(tracker.name, sequence, variant, repeat)
+
+    def _thresholds_of(self, tracker: str) -> Floats:
+        """A pass of its own over the first seed's first runs, thinned so that memory is bounded."""
+        if tracker not in self._thresholds:
+            kept: list[Floats] = []
+            stride = 1
+            for name in self.sequences:
+                run = self.results.read(tracker, RunKey(name, self.protocol.name))
+                kept.append(run.confidences[::stride].copy())
+                if len(kept) % 64 == 0 and sum(map(len, kept)) > _CONFIDENCES_KEPT:
+                    kept, stride = [each[::2].copy() for each in kept], 2 * stride
+            self._thresholds[tracker] = confidence_thresholds(np.concatenate(kept))
+        return self._thresholds[tracker]
 
     def _add(self, index: int, sequence: Sequence) -> None:
         scored_count = int(scored_frames(sequence, self.dataset.rules).sum())
@@ -230,7 +276,18 @@ class Evaluation:
             _flag(tracker, run, scored, self.dataset.rules)
 
     def _count(self, tracker: TrackerScores, place: tuple[int, int], run: ScoredRun) -> None:
-        for group, measure, counts in counts_of(run, self.all_measures.values()):
+        """For the whole run, under None, and for its part under each attribute marked by frame."""
+        sequence, measures = run.sequence, self.all_measures.values()
+        # Measures that share their counts give them once. Without truth, some count nothing.
+        wanted = {m.count: m for m in measures if sequence.can_be_scored or not m.needs_truth}
+        parts: dict[str | None, ScoredRun] = {None: run}
+        for attribute, frames in sequence.frame_attributes.items():
+            if frames[run.span].any():
+                parts[attribute] = replace(run, among=frames[run.span])
+        for (group, part), measure in product(parts.items(), wanted.values()):
+            failure = f"The measure {measure.name} failed on {sequence.name}"
+            with TrackbenchError.instead_of(Exception, failure):
+                counts = np.asarray(measure.count(part), dtype=float).ravel()
             table = tracker.counts.setdefault(group, {})
             shape = len(self.sequences), tracker.repeats, len(counts)
             if measure.count not in table:

@@ -1,34 +1,32 @@
 """Finding what there is to score in a results folder."""
 
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
+from trackbench.arguments import Folder, as_list
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.messages import note
 from trackbench.protocols import DEFAULT, PROTOCOLS, protocol_named
-from trackbench.results.selection import (
-    NothingToScoreError,
-    Stored,
-    match_trackers,
-    resolve_tracker,
-    resolve_trackers,
-    stored_runs,
-)
+from trackbench.results import selection
 from trackbench.results.store import DatasetResults, MissingDataError, Results
 
 
-@dataclass(frozen=True)
+@dataclass
 class Query:
-    """An empty field means everything that is stored."""
+    """An empty field means everything that is stored. The first three take one name or several."""
 
-    datasets: tuple[str | Path, ...] = ()
-    trackers: tuple[str, ...] = ()
-    sequences: tuple[str, ...] = ()
+    datasets: Any = ()
+    trackers: Any = ()
+    sequences: Any = ()
     protocol: str | None = None
-    data: str | Path | None = None
-    results: str | Path | None = None
+    data: Folder = None
+    results: Folder = None
+
+    def __post_init__(self) -> None:
+        self.datasets = as_list(self.datasets or ())
+        self.trackers, self.sequences = as_list(self.trackers), as_list(self.sequences)
 
 
 def find_evaluations(query: Query) -> list[Evaluation]:
@@ -47,20 +45,19 @@ def find_evaluations(query: Query) -> list[Evaluation]:
     if not everyone:
         where = places[0].folder if len(places) == 1 else store.root
         raise TrackbenchError(f"{where} holds no results. Use `trackbench run` or `import` first.")
-    resolve_trackers(query.trackers, everyone)
+    selection.resolve_trackers(query.trackers, everyone)
     for spelling in query.sequences:
         if not any(place.dataset.match(spelling) for place in places):
             places[0].dataset.resolve(spelling)
 
     evaluations: list[Evaluation] = []
     for place, names in stored.items():
-        trackers = match_trackers(query.trackers, names) if query.trackers else names
+        trackers = selection.match_trackers(query.trackers, names) if query.trackers else names
         sequences = [spelling for spelling in query.sequences if place.dataset.match(spelling)]
         if trackers and (sequences or not query.sequences):
-            runs = stored_runs(place, trackers)
             try:
-                evaluations += evaluate(place, runs, sequences, query.protocol)
-            except NothingToScoreError as error:
+                evaluations += evaluate(place, trackers, sequences, query.protocol)
+            except selection.NothingToScoreError as error:
                 obstacles.append(str(error))
     if not evaluations:
         raise TrackbenchError("\n".join(obstacles) or "No stored result matches.")
@@ -84,8 +81,8 @@ def find_comparisons(query: Query, measure: str | None, *, one: bool = False) ->
     found = [each for each in found if each.protocol == DEFAULT or each.dataset.spec not in has_ope]
     comparisons = []
     for each in [_only(found)] if one else found:
-        a, b = (resolve_tracker(spelling, each.names) for spelling in query.trackers)
-        comparisons.append(Comparison.of(each, a, b, each.measure(measure)))
+        a, b = (selection.resolve_tracker(spelling, each.names) for spelling in query.trackers)
+        comparisons.append(Comparison(each, a, b, each.measure(measure)))
     return comparisons
 
 
@@ -98,21 +95,22 @@ def _only(found: list[Evaluation]) -> Evaluation:
 
 
 def evaluate(
-    place: DatasetResults, stored: dict[str, Stored], sequences: list[str], protocol: str | None
+    place: DatasetResults, trackers: list[str], sequences: list[str], protocol: str | None
 ) -> list[Evaluation]:
-    """These runs under one protocol, or under each that they have. No `sequences` means all."""
+    """These trackers under one protocol, or each that they have. No `sequences` means all."""
     if place.dataset.rules.withheld:
-        raise NothingToScoreError(
+        raise selection.NothingToScoreError(
             f"{place.dataset.name} withholds its ground truth, so only its server can score it. "
             f"`trackbench export DIR --dataset {place.dataset.name}` writes the archive to submit."
         )
+    stored = selection.stored_runs(place, trackers)
     present = {key.protocol for runs in stored.values() for key in runs.keys}
     names = [protocol] if protocol else [name for name in PROTOCOLS if name in present]
     evaluations, obstacles = [], []
     for name in names:
         try:
             evaluations.append(Evaluation(place, protocol_named(name), stored, sequences))
-        except NothingToScoreError as error:
+        except selection.NothingToScoreError as error:
             obstacles.append(error)
     if obstacles and not evaluations:
         raise obstacles[0]

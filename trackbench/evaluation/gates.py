@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
 
@@ -30,16 +29,10 @@ class Verdict(NamedTuple):
         return f"{'PASS' if self.passed else 'FAIL'}: {self.reason}"
 
 
-class Floor(NamedTuple):
+class Floor:
     """The worst score that passes. None stands for every tracker, and for the ranking measure."""
 
-    tracker: str | None
-    measure: str | None
-    value: float
-    text: str
-
-    @classmethod
-    def parse(cls, text: str, trackers: list[str]) -> "Floor":
+    def __init__(self, text: str, trackers: list[str]) -> None:
         subject, _, number = text.rpartition("=")
         try:
             value = float(number)
@@ -59,28 +52,20 @@ class Floor(NamedTuple):
                 )
         if not math.isfinite(value) or (measure is None and not 0 <= value <= 1):
             raise UsageError(f"--fail-under {text}: scores are fractions from 0 to 1.")
-        return cls(tracker, measure, value, text)
+        self.tracker, self.measure, self.value, self.text = tracker, measure, value, text
 
 
-@dataclass(frozen=True)
 class Gates:
-    floors: tuple[Floor, ...] = ()
-    baseline: str | None = None
-    max_drop: float = MAX_DROP
+    """The gates that a command asks for. `names` are the trackers that a floor may name."""
 
-    @classmethod
-    def parse(
-        cls,
-        floors: Iterable[str],
-        baseline: str | None,
-        max_drop: float | None,
-        trackers: list[str],
-    ) -> "Gates":
-        """`trackers` are those that a floor may name."""
+    def __init__(
+        self, floors: Iterable[str], baseline: str | None, max_drop: float | None, names: list[str]
+    ) -> None:
         if max_drop is not None and not (baseline and max_drop >= 0):
             raise UsageError("--max-drop goes with --baseline, and is 0 or more.")
-        parsed = tuple(Floor.parse(text, trackers) for text in floors)
-        return cls(parsed, baseline, MAX_DROP if max_drop is None else max_drop)
+        self.floors = [Floor(text, names) for text in floors]
+        self.baseline = baseline
+        self.max_drop = MAX_DROP if max_drop is None else max_drop
 
     def need_speed(self, protocol: Protocol) -> bool:
         """Whether a verdict rests on the runs' times."""
@@ -115,7 +100,7 @@ class Gates:
         if isinstance(pair := _complete(evaluation, [name, baseline]), str):
             return Verdict(False, pair)
         measure = pair.headline
-        comparison = Comparison.of(pair, name, baseline, measure)
+        comparison = Comparison(pair, name, baseline, measure)
         spreads = [pair.score(tracker, measure).seed_spread() for tracker in pair.trackers]
         allowed = self.max_drop + math.hypot(*np.nan_to_num(spreads))
         drop = -comparison.difference.value * (1 if measure.higher_is_better else -1)

@@ -37,7 +37,7 @@ def partings(evaluation: Evaluation) -> list[Stretch]:
     """
     found: list[Stretch] = []
     for sequence in map(evaluation.dataset.load, evaluation.unlabelled):
-        scored = {name: evaluation.reader.read(name, sequence)[1] for name in evaluation.names}
+        scored = {name: evaluation.read(name, sequence)[1] for name in evaluation.names}
         found += _partings_in(RunKey(sequence.name, evaluation.protocol.name), scored)
     return sorted(found, key=lambda parting: -abs(parting.last - parting.first))
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trackbench.datasets import Sequence
-from trackbench.datasets.stress.dataset import StressedSet
-from trackbench.datasets.stress.names import UNSTRESSED, Condition
+from trackbench.datasets.stress.dataset import UNSTRESSED, Condition, StressedSet
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.regions import Floats
 from trackbench.scoring.causes import CREDITS, earnings

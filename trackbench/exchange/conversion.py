@@ -13,16 +13,11 @@ from trackbench.datasets.labels.tracks import regions_from
 from trackbench.errors import TrackbenchError
 from trackbench.exchange.matfiles import MatRun, read_mat
 from trackbench.exchange.naming import ResultFile
-from trackbench.exchange.trajectories import Trajectory, read_trajectory, times_beside
-from trackbench.io.boxfiles import (
-    check_not_fractions,
-    check_pixel_boxes,
-    format_rows,
-    may_be_corners,
-)
+from trackbench.exchange.trajectories import Trajectory, times_beside
+from trackbench.io import boxfiles
 from trackbench.messages import counted, note
 from trackbench.protocols import PROTOCOLS, Start
-from trackbench.regions import Flags, Floats, Size, corners_of, has_area, padded
+from trackbench.regions import Flags, Floats, corners_of, has_area, padded
 from trackbench.results.format import now
 from trackbench.results.run import Provenance, Record, Run, RunKey
 from trackbench.scoring.frames import State, States
@@ -43,16 +38,7 @@ def repaired(boxes: Floats, truth: Floats) -> tuple[Floats, Flags]:
 
 def answers_of(run: Run) -> tuple[str, bytes]:
     """Equal for two runs with the same boxes and masks."""
-    return format_rows(run.boxes), run.masks.text if run.masks else b""
-
-
-def _frame_size(sequence: Sequence) -> Size | None:
-    """VOT cuts regions to the image, whose size only a frame gives."""
-    needs_size = sequence.polygons is not None or sequence.counts_pixels or sequence.read_mask
-    if sequence.frame_size or not (needs_size and sequence.has_frames):
-        return sequence.frame_size
-    height, width = sequence.read_frame(0).shape[:2]
-    return width, height
+    return boxfiles.format_rows(run.boxes), run.masks.text if run.masks else b""
 
 
 class Converter:
@@ -62,9 +48,13 @@ class Converter:
         self._dataset = dataset
         self._rules = dataset.rules
         self._sequence = sequence
-        made = sequence.truth_digest(), Provenance(imported_from=source), now()
-        key, size = RunKey(sequence.name), _frame_size(sequence)
-        self._blank = Record(tracker, key, 0, *made, frame_size=size)
+        made = sequence.truth_digest, Provenance(imported_from=source), now()
+        # VOT cuts regions to the image, whose size only a frame may give.
+        size = sequence.frame_size
+        needs_size = sequence.polygons is not None or sequence.counts_pixels or sequence.read_mask
+        if needs_size and not size and sequence.has_frames:
+            size = sequence.frames.size
+        self._blank = Record(tracker, RunKey(sequence.name), 0, *made, frame_size=size)
         self.times_faults: list[str] = []
         self.has_cut_rows = False
 
@@ -123,7 +113,7 @@ class Converter:
         if file.anchor is not None:
             protocol, (variant, start) = "multistart", self._anchor_of(file)
         length = len(start.indices(len(sequence)))
-        run = read_trajectory(file, sequence, length)
+        run = Trajectory(file, sequence, length)
         try:
             times = times_beside(file, len(run.rows))
         except TrackbenchError as error:  # the boxes are of use without them
@@ -180,24 +170,24 @@ class Converter:
                     "If they are four corners, add the header line x1,y1,x2,y2,x3,y3,x4,y4."
                 )
             boxes, polygons = regions_from(rows)
-            check_not_fractions(boxes, path)
+            boxfiles.check_not_fractions(boxes, path)
             return boxes, polygons
         boxes = rows[:, :4].copy()
         if not run.is_explicit:
             self._check_pixels(path, boxes, start)
         elif not run.masks:
-            check_not_fractions(boxes, path)
+            boxfiles.check_not_fractions(boxes, path)
         return boxes, None
 
     def _check_pixels(self, path: Path, boxes: Floats, start: Start) -> None:
         """The first row may be the given box, in another form than the tracker's own rows."""
         early = boxes[1:_EARLY_ROWS][has_area(boxes[1:_EARLY_ROWS])]
-        if len(early) and early.max() >= 2 and not may_be_corners(early):
+        if len(early) and early.max() >= 2 and not boxfiles.may_be_corners(early):
             return  # neither fractions nor corners
         truth = self._sequence.ground_truth[start.span]
         length = min(len(boxes), len(truth))
         for first in np.flatnonzero(has_area(boxes[:length]) & has_area(truth[:length]))[:2]:
-            check_pixel_boxes(boxes[first:], path, first=truth[first])
+            boxfiles.check_pixel_boxes(boxes[first:], path, first=truth[first])
 
     def _from_mat(self, path: Path, runs: list[MatRun]) -> list[Run]:
         sequence = self._sequence

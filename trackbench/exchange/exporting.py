@@ -11,15 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
-from trackbench.datasets import Sequence
+from trackbench.datasets import Sequence, require_sequences
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.exchange.layouts import LAYOUTS, SUBMISSIONS, SequenceRuns
-from trackbench.io.files import replacing, safe_name
+from trackbench.exchange.layouts import LAYOUTS, SUBMISSIONS, Files, SequenceRuns
+from trackbench.io.files import replacing, safe_name, write_file
 from trackbench.messages import counted, listed, note
 from trackbench.protocols import DEFAULT, PROTOCOLS
 from trackbench.regions import padded
 from trackbench.results.run import Run, RunKey
-from trackbench.results.selection import Stored, stored_runs
+from trackbench.results.selection import Stored, resolve_tracker, stored_runs
 from trackbench.results.store import DatasetResults
 from trackbench.scoring.frames import State
 
@@ -28,31 +28,48 @@ _MISS = (-10_000.0, -10_000.0, 1.0, 1.0)
 
 
 def export(
-    results: DatasetResults, trackers: list[str], layout: str, target: Path, *, overwrite: bool
+    results: DatasetResults, trackers: Iterable[str], layout: str, target: Path, overwrite: bool
 ) -> list[Path]:
     """Write under `target` those of each tracker's runs that the layout has a place for.
 
-    Nothing is written if other files are in the way, unless `overwrite` is set. Returns the
-    folders and archives made.
+    No `trackers` means all. Nothing is written if other files are in the way, unless `overwrite`
+    is set. Returns the folders and archives made.
     """
-    stored, everyone = stored_runs(results, trackers), results.trackers()
+    if not (everyone := results.trackers()):
+        raise TrackbenchError(
+            f"{results.folder} holds no results. Use `trackbench run` first, or pass --results."
+        )
+    require_sequences(results.dataset)
+    stored = stored_runs(results, [resolve_tracker(e, everyone) for e in trackers] or everyone)
     with tempfile.TemporaryDirectory() as scratch:
-        draft, places = Path(scratch), []
+        draft, chosen, places = Path(scratch), LAYOUTS[layout], []
         for tracker, runs in stored.items():
-            alias = LAYOUTS[layout].name(tracker, everyone)
-            places += _write_layout(results, tracker, alias, runs.keys, layout, draft)
+            alias = chosen.name(tracker, everyone)
+            folders: list[str] = []
+            for protocol in chosen.protocols:
+                for batch in _batches(results, tracker, alias, runs.keys, protocol):
+                    folders += _write(chosen.files(batch), draft)
+            unplaced = {key.protocol for key in runs.keys} - set(chosen.protocols)
+            if left_out := " and ".join(sorted(unplaced)):
+                note(f"The {layout} layout has no place for {tracker}'s {left_out} runs.")
+            if folders and chosen.advice:
+                note(chosen.advice.format(name=alias))
+            if folders and results.dataset.exports.submission:
+                folders.append(f"{safe_name(tracker)}.zip")
+                write_submission(results, tracker, runs.keys, draft / folders[-1])
+            places += folders
         if not places:
             raise TrackbenchError(_nothing_to_export(stored, layout))
         files = [path.relative_to(draft) for path in sorted(draft.rglob("*")) if path.is_file()]
-        changed = [name for name in files if not _is_same(draft / name, target / name)]
+        _, different, missing = filecmp.cmpfiles(draft, target, map(str, files), shallow=False)
+        changed = different + missing
         replaced = [target / name for name in changed if (target / name).exists()]
         stale = _other_repeats([target / name for name in files])
         _check_replacing([*replaced, *stale], results, overwrite)
         for path in stale:
             path.unlink()
         for name in changed:
-            with replacing(target / name) as copy:
-                copy.write_bytes((draft / name).read_bytes())
+            write_file(target / name, (draft / name).read_bytes())
     return [target / place for place in dict.fromkeys(places)]
 
 
@@ -63,7 +80,7 @@ def write_submission(
     dataset, sequences, written = results.dataset, 0, set()
     files_of = SUBMISSIONS[dataset.exports.submission or "numbered"]
     with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-        for batch in _batches(results, tracker, tracker, keys, [DEFAULT.name]):
+        for batch in _batches(results, tracker, tracker, keys, DEFAULT.name):
             sequences += 1
             for name, content in files_of(batch).items():
                 if name in written:  # a manifest comes with every sequence
@@ -81,30 +98,13 @@ def write_submission(
     return path
 
 
-def _write_layout(
-    results: DatasetResults,
-    tracker: str,
-    alias: str,
-    keys: frozenset[RunKey],
-    layout: str,
-    target: Path,
-) -> list[str]:
-    chosen, places = LAYOUTS[layout], []
-    for batch in _batches(results, tracker, alias, keys, chosen.protocols):
-        for folder, files in chosen.files(batch).items():
-            places.append(folder)
-            for name, content in files.items():
-                path = target / folder / name
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content.encode() if isinstance(content, str) else content)
-    if left_out := sorted({key.protocol for key in keys} - set(chosen.protocols)):
-        note(f"The {layout} layout has no place for {tracker}'s {' and '.join(left_out)} runs.")
-    if places and chosen.advice:
-        note(chosen.advice.format(name=alias))
-    if places and results.dataset.exports.submission:
-        archive = write_submission(results, tracker, keys, target / f"{safe_name(tracker)}.zip")
-        places.append(archive.name)
-    return places
+def _write(folders: dict[str, Files], target: Path) -> Iterator[str]:
+    for folder, files in folders.items():
+        for name, content in files.items():
+            path = target / folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        yield folder
 
 
 def _nothing_to_export(trackers: dict[str, Stored], layout: str) -> str:
@@ -115,10 +115,6 @@ def _nothing_to_export(trackers: dict[str, Stored], layout: str) -> str:
         f"The {layout} layout holds {' and '.join(LAYOUTS[layout].protocols)} runs, and there are "
         f"none of {listed(list(trackers))}. {advice}"
     )
-
-
-def _is_same(new: Path, old: Path) -> bool:
-    return old.is_file() and filecmp.cmp(new, old, shallow=False)
 
 
 def _other_repeats(files: list[Path]) -> list[Path]:
@@ -146,30 +142,25 @@ def _check_replacing(paths: list[Path], results: DatasetResults, overwrite: bool
 
 
 def _batches(
-    results: DatasetResults,
-    tracker: str,
-    alias: str,
-    keys: frozenset[RunKey],
-    protocols: Iterable[str],
+    results: DatasetResults, tracker: str, alias: str, keys: frozenset[RunKey], protocol: str
 ) -> Iterator[SequenceRuns]:
     """`alias` is the tracker's name in the files."""
     dataset, names = results.dataset, set(results.dataset.names)
-    for protocol in protocols:
-        by_sequence: dict[str, list[RunKey]] = {}
-        for key in sorted(keys, key=attrgetter("sequence", "repeat", "variant")):
-            if key.protocol == protocol and key.sequence in names:
-                by_sequence.setdefault(key.sequence, []).append(key)
-        videos: dict[str, list[str]] = {}
-        for sequence in map(dataset.load, by_sequence):
-            video = sequence.video if sequence.object_id else sequence.name
-            videos.setdefault(video, []).append(sequence.name)
-        for objects in videos.values():
-            batches: list[SequenceRuns] = []
-            for sequence in map(dataset.load, objects):
-                stored = (results.read(tracker, key) for key in by_sequence[sequence.name])
-                runs = [_completed(run, sequence, results) for run in stored]
-                batches.append(SequenceRuns(dataset, alias, sequence, runs, batches))
-            yield from batches
+    by_sequence: dict[str, list[RunKey]] = {}
+    for key in sorted(keys, key=attrgetter("sequence", "repeat", "variant")):
+        if key.protocol == protocol and key.sequence in names:
+            by_sequence.setdefault(key.sequence, []).append(key)
+    videos: dict[str, list[str]] = {}
+    for sequence in map(dataset.load, by_sequence):
+        video = sequence.video if sequence.object_id else sequence.name
+        videos.setdefault(video, []).append(sequence.name)
+    for objects in videos.values():
+        batches: list[SequenceRuns] = []
+        for sequence in map(dataset.load, objects):
+            stored = (results.read(tracker, key) for key in by_sequence[sequence.name])
+            runs = [_completed(run, sequence, results) for run in stored]
+            batches.append(SequenceRuns(dataset, alias, sequence, runs, batches))
+        yield from batches
 
 
 def _completed(run: Run, sequence: Sequence, results: DatasetResults) -> Run:

@@ -3,6 +3,7 @@
 import re
 import tempfile
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,11 +29,11 @@ class ImportSummary(NamedTuple):
 
 
 class FreshResults(DatasetResults):
-    """Keeps the runs that are imported through it, so that scoring them reads no file again."""
+    """Keeps the sequences and the imported runs, so that scoring them reads no file again."""
 
     def __init__(self, results: DatasetResults) -> None:
         super().__init__(results.root, results.dataset)
-        self.dataset.keep_loaded()
+        self.dataset.load = cache(self.dataset.load)  # type: ignore[method-assign]
         self._kept: dict[tuple[str, RunKey], Run] = {}
         self._room = _FRAMES_KEPT
 
@@ -106,8 +107,9 @@ def _chosen(found: list[FoundTracker], tracker: str | None, source: Path) -> lis
         raise UsageError("--tracker must not be empty.")
     if len(found) == 1:
         return [FoundTracker(tracker, found[0].files)]
-    matches = [each for each in found if each.name.casefold() == tracker.casefold()]
-    matches = matches or [each for each in found if each.is_called(tracker)]
+    wanted = tracker.casefold()
+    matches = [each for each in found if each.name.casefold() == wanted]
+    matches = matches or [each for each in found if wanted in map(str.casefold, each.other_names)]
     if len(matches) != 1:
         names = listed([each.name or "one without a name" for each in found], 60)
         raise UsageError(

@@ -24,7 +24,7 @@ from trackbench.io.boxfiles import format_rows
 from trackbench.io.files import digest, safe_name
 from trackbench.messages import counted, note
 from trackbench.protocols import sre
-from trackbench.regions import EncodedMask, Floats, Mask, Region, Size, shifted, whole_pixels
+from trackbench.regions import EncodedMask, Mask, Region, Size, shifted, whole_pixels
 from trackbench.regions.pixels import NO_MASK, filled, mask_overlap
 from trackbench.results.run import Run
 from trackbench.scoring.frames import State
@@ -94,11 +94,6 @@ def _times(runs: list[Run]) -> str:
     return format_rows(np.nan_to_num(np.column_stack([run.times for run in runs])))
 
 
-def _values(values: Floats) -> str:
-    """VOT's file of a number a frame, which leaves the frame of the start blank."""
-    return "\n" + format_rows(values[1:, None])
-
-
 def _regions(run: Run, *, lost: Region, with_masks: bool) -> Iterator[Region]:
     """As VOT has them, with codes. `lost` stands for that answer, unless it is empty."""
     rows = run.boxes if run.polygons is None else run.polygons.reshape(-1, 8)
@@ -112,10 +107,10 @@ def _regions(run: Run, *, lost: Region, with_masks: bool) -> Iterator[Region]:
             yield _UNKNOWN if math.isnan(sum(row)) else tuple(row)
 
 
-def _confidences(run: Run) -> Floats:
-    """VOT-LT's scorers need one for every frame, and leave out those that are NaN."""
+def _confidences(run: Run) -> str:
+    """Blank at the start. VOT-LT's scorers need one for every other frame, and leave out NaN."""
     given = np.ones(len(run.boxes)) if np.isnan(run.confidences).all() else run.confidences
-    return np.where(run.states == State.LOST, np.nan, given)
+    return "\n" + format_rows(np.where(run.states == State.LOST, np.nan, given)[1:, None])
 
 
 def _vot_files(batch: SequenceRuns, *, for_toolkit: bool, binary: bool = False) -> Files:
@@ -141,7 +136,7 @@ def _vot_files(batch: SequenceRuns, *, for_toolkit: bool, binary: bool = False) 
         if f"{stem}.bin" not in files:
             files[f"{stem}.txt"] = as_text(regions(run))
         if experiment == "longterm" or np.isfinite(run.confidences).any():
-            files[f"{stem}_confidence.value"] = _values(_confidences(run))
+            files[f"{stem}_confidence.value"] = _confidences(run)
         if for_toolkit and np.isfinite(run.times).any():
             files[f"{stem}_time.value"] = format_rows(np.nan_to_num(run.times)[:, None])
     if not for_toolkit:

@@ -4,29 +4,46 @@ import struct
 import zlib
 from collections.abc import Container
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from trackbench import limits
 from trackbench.errors import TrackbenchError
-from trackbench.exchange.warps import boxes_from
-from trackbench.regions import Floats
+from trackbench.regions import Floats, round_half_away
 
 _HEADER_BYTES = 128
 _COMPRESSED = 15
 _VARIABLES = ("results", "result", "res")
 _FIELDS = ("res", "type", "transformType", "tmplsize", "startFrame", "fps", "shiftType")
+_COLUMNS = {
+    "rect": 4,
+    "ivtAff": 6,
+    "L1Aff": 6,
+    "4corner": 4,
+    "affine": 4,
+    "LK_Aff": 3,
+    "SIMILARITY": 4,
+}
 
 
-class MatRun(NamedTuple):
+class MatRun:
     """One struct of the file, with its regions as boxes."""
 
-    boxes: Floats
-    is_rect: bool
-    start_frame: int | None
-    fps: float | None
-    is_disturbed: bool
+    def __init__(self, fields: dict[str, Any]) -> None:
+        def scalar(key: str) -> float | None:
+            values = np.ravel(fields.get(key, [])).astype(float)
+            return float(values[0]) if len(values) == 1 and 0 < values[0] < np.inf else None
+
+        # Integer types would wrap around in the arithmetic.
+        rows = np.atleast_2d(np.real(fields["res"]).astype(float))
+        if "type" not in fields and "transformType" in fields:
+            rows = rows.T
+        kind = str(fields.get("type", fields.get("transformType", "rect")))
+        self.boxes = boxes_from(kind, rows, np.ravel(fields.get("tmplsize", [])).astype(float))
+        self.is_rect, self.is_disturbed = kind == "rect", "shiftType" in fields
+        self.start_frame = int(start) if (start := scalar("startFrame")) else None
+        self.fps = scalar("fps")
 
 
 def read_mat(path: Path) -> list[list[MatRun]]:
@@ -37,7 +54,7 @@ def read_mat(path: Path) -> list[list[MatRun]]:
         _check_size(path, path.stat().st_size)
         structs = _read_hdf5(path) if h5py.is_hdf5(path) else _read_classic(path)
         repeats = zip(*map(_repeats_in, structs), strict=True)
-        runs = [list(map(_run_from, each)) for each in repeats]
+        runs = [list(map(MatRun, each)) for each in repeats]
     except TrackbenchError:
         raise
     except Exception as error:  # the two libraries raise all kinds for a damaged file
@@ -111,18 +128,50 @@ def _repeats_in(fields: dict[str, Any]) -> list[dict[str, Any]]:
     return [fields | {"res": each} for each in (np.moveaxis(boxes, 2, 0) if is_last else boxes)]
 
 
-def _run_from(fields: dict[str, Any]) -> MatRun:
-    def scalar(key: str) -> float | None:
-        values = np.ravel(fields.get(key, [])).astype(float)
-        return float(values[0]) if len(values) == 1 and 0 < values[0] < np.inf else None
-
-    # Integer types would wrap around in the arithmetic.
-    rows = np.atleast_2d(np.real(fields["res"]).astype(float))
-    if "type" not in fields and "transformType" in fields:
-        rows = rows.T
-    kind = str(fields.get("type", fields.get("transformType", "rect")))
-    boxes = boxes_from(kind, rows, np.ravel(fields.get("tmplsize", [])).astype(float))
-    start = scalar("startFrame")
-    return MatRun(
-        boxes, kind == "rect", int(start) if start else None, scalar("fps"), "shiftType" in fields
+def boxes_from(kind: str, rows: Floats, template: Floats) -> Floats:
+    """With the toolkit's own rounding. Raises ValueError if the arrays do not fit the type."""
+    if kind not in _COLUMNS:
+        raise ValueError(f"its type is {kind!r}, not one of {', '.join(_COLUMNS)}")
+    if rows.ndim != 2 or rows.shape[1] != _COLUMNS[kind]:
+        raise ValueError(f"type {kind} has {_COLUMNS[kind]} columns, but `res` is {rows.shape}")
+    if kind == "rect":
+        return rows
+    if kind in ("4corner", "affine"):
+        return _enclosing(rows.reshape(-1, 2, 4))
+    if len(template) != 2:
+        raise ValueError(f"type {kind} needs `tmplsize`")
+    if kind == "ivtAff":
+        return _ivt(rows, template)
+    if kind == "L1Aff":
+        return _l1(rows, template)
+    warps = rows.reshape(-1, 2, 3) + np.eye(2, 3) if kind == "LK_Aff" else _similarities(rows)
+    height, width = template
+    return _enclosing(
+        warps @ np.array([[1, 1, width, width], [1, height, height, 1], [1, 1, 1, 1]])
     )
+
+
+def _enclosing(corners: Floats) -> Floats:
+    """From N x 2 x 4: each frame's four x above its four y."""
+    low, high = corners.min(axis=2), corners.max(axis=2)
+    return round_half_away(np.hstack([low, high - low + 1]))
+
+
+def _ivt(rows: Floats, template: Floats) -> Floats:
+    centres, matrices = rows[:, :2], rows[:, 2:].reshape(-1, 2, 2)
+    half = matrices @ (template / 2)
+    near, far = np.floor(centres - half), np.floor(centres + half)
+    return np.hstack([near, far - near])
+
+
+def _l1(rows: Floats, template: Floats) -> Floats:
+    """These maps work in row, column order, and put their shift last."""
+    matrices, shifts = rows[:, :4].reshape(-1, 2, 2), rows[:, 4:]
+    near, far = (round_half_away(matrices @ at + shifts)[:, ::-1] for at in (np.ones(2), template))
+    return np.hstack([near, far - near + 1])
+
+
+def _similarities(rows: Floats) -> Floats:
+    scale, angle, x, y = rows.T
+    cos, sin = scale * np.cos(angle), scale * np.sin(angle)
+    return np.column_stack([cos, -sin, x, sin, cos, y]).reshape(-1, 2, 3)

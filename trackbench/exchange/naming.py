@@ -70,10 +70,7 @@ class FoundTracker:
     name: str
     files: list[ResultFile]
     other_names: set[str] = field(default_factory=set)
-
-    def is_called(self, name: str) -> bool:
-        """Whether `--tracker` may mean this one."""
-        return name.casefold() in {each.casefold() for each in (self.name, *self.other_names)}
+    """What else `--tracker` may call it."""
 
 
 def names_dataset(text: str, dataset: Dataset) -> bool:

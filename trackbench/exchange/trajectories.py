@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,57 +15,48 @@ from trackbench.io.boxfiles import read_rows, read_table, read_text
 from trackbench.io.cells import is_value
 from trackbench.regions import EncodedMask, EncodedMasks, Floats, Region, parse_regions
 from trackbench.results.format import split_codes
-from trackbench.scoring.frames import State, States
+from trackbench.scoring.frames import State
 
 _CONFIDENCE_FILES = ("_confidence.value", "_confidence.txt", "_object_presence_scores.txt")
 _MOST_REPEATS = 15
 
 
-class Trajectory(NamedTuple):
-    """A file's rows as they stand, before they are fitted to a sequence."""
+class Trajectory:
+    """A file's rows, not yet fitted to a sequence. The run has `expected` frames."""
 
-    rows: Floats
-    """Four or eight numbers a frame, and NaN where a code stands."""
-    states: States
-    confidences: Floats
-    masks: EncodedMasks | None
-    is_explicit: bool
-    """Whether a header, codes or masks settle what its columns are."""
-    has_codes: bool
-    """Whether it is in VOT's format, where the code 1 stands for the first box."""
-
-
-def read_trajectory(file: ResultFile, sequence: Sequence, expected: int) -> Trajectory:
-    """`expected` is the number of frames in the run."""
-    path, origin, table, masks = file.path, sequence.origin, None, None
-    if path.is_dir():
-        numbers, masks = _rows_and_masks(masks_in(path, sequence, file.palette_index), origin)
-    elif path.suffix.lower() == ".bin":
-        numbers, masks = _rows_and_masks(regions_in_binary(path), origin)
-    elif re.search(r"m(?<!\wm)-?\d+,-?\d+,", text := read_text(path)):
-        numbers, masks = _rows_and_masks(parse_regions(text, path), origin)
-    else:
-        table = read_table(path, widths=(4, 8, 1), expected=expected)
-        order = table.frame_order()
-        numbers = table.shown_rows()[order]
-    rows, states = split_codes(numbers)
-    lone = np.isfinite(rows[:, 0]) & np.isnan(rows[:, 1])
-    # Frames are skipped until the target enters.
-    has_codes = states[(states != State.SKIPPED).argmax()] == State.STARTED
-    if table and not has_codes:
-        lone |= states != State.TRACKED
-    if table and (lone := lone & np.isnan(rows[:, 2:]).all(axis=1)).any():
-        raise TrackbenchError(
-            f"{table.place(int(lone.argmax()))}: a box is x,y,w,h. A lone number must be one of "
-            "VOT's codes 0, 1 and 2, in a file that has 1 before its first box."
-        )
-    if table and table.has("confidence"):
-        cells = enumerate(table.texts("confidence"))
-        confidences = np.array([_number(cell, table.place(row)) for row, cell in cells])[order]
-    else:
-        confidences = _confidences_beside(path, len(rows))
-    is_explicit = bool(has_codes or table is None or table.header)
-    return Trajectory(rows, states, confidences, masks, is_explicit, has_codes)
+    def __init__(self, file: ResultFile, sequence: Sequence, expected: int) -> None:
+        path, origin, table, masks = file.path, sequence.origin, None, None
+        if path.is_dir():
+            numbers, masks = _rows_and_masks(masks_in(path, sequence, file.palette_index), origin)
+        elif path.suffix.lower() == ".bin":
+            numbers, masks = _rows_and_masks(regions_in_binary(path), origin)
+        elif re.search(r"m(?<!\wm)-?\d+,-?\d+,", text := read_text(path)):
+            numbers, masks = _rows_and_masks(parse_regions(text, path), origin)
+        else:
+            table = read_table(path, widths=(4, 8, 1), expected=expected)
+            order = table.frame_order()
+            numbers = table.shown_rows()[order]
+        rows, states = split_codes(numbers)
+        self.rows, self.states, self.masks = rows, states, masks
+        """A row has four or eight numbers, which are NaN where a code stands."""
+        # Frames are skipped until the target enters.
+        self.has_codes = states[(states != State.SKIPPED).argmax()] == State.STARTED
+        """Whether it is in VOT's format, where the code 1 stands for the first box."""
+        self.is_explicit = bool(self.has_codes or table is None or table.header)
+        """Whether a header, codes or masks settle what its columns are."""
+        lone = np.isfinite(rows[:, 0]) & np.isnan(rows[:, 1])
+        if not self.has_codes:
+            lone |= states != State.TRACKED
+        if table and (lone := lone & np.isnan(rows[:, 2:]).all(axis=1)).any():
+            raise TrackbenchError(
+                f"{table.place(int(lone.argmax()))}: a box is x,y,w,h. A lone number must be one "
+                "of VOT's codes 0, 1 and 2, in a file that has 1 before its first box."
+            )
+        if table and table.has("confidence"):
+            cells = enumerate(table.texts("confidence"))
+            self.confidences = np.array([_number(cell, table.place(n)) for n, cell in cells])[order]
+        else:
+            self.confidences = _confidences_beside(path, len(rows))
 
 
 def _rows_and_masks(regions: Iterable[Region], origin: int) -> tuple[Floats, EncodedMasks | None]:

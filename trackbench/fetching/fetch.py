@@ -9,8 +9,7 @@ from trackbench.datasets import Dataset, open_dataset
 from trackbench.datasets.benchmarks.base import Benchmark
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.fetching.suppliers import OtbSupplier, Supplier, VotSupplier, is_url
-from trackbench.io.files import list_folder, write_text
-from trackbench.io.locks import locked
+from trackbench.io.files import list_folder, locked, write_file
 from trackbench.messages import listed, note
 
 _MARKER = ".trackbench-fetched"
@@ -54,7 +53,7 @@ def fetch_dataset(dataset: Dataset, spellings: list[str], sources: tuple[str, ..
     if supplier.missing(wanted) != []:
         with locked(folder := dataset.folder):
             if not list_folder(folder) and not _are_local(sources):
-                write_text(folder / _MARKER, json.dumps(list(filter(is_url, sources))))
+                write_file(folder / _MARKER, json.dumps(list(filter(is_url, sources))))
             try:
                 problems = _fetch_from(supplier, wanted, sources)
             finally:

@@ -96,7 +96,7 @@ class OtbSupplier(Supplier):
         return list(by_folder.values())
 
     def check(self, sequence: Sequence, delivery: Delivery) -> None:
-        if sequence.truth_digest() != targets()[sequence.name].digest:
+        if sequence.truth_digest != targets()[sequence.name].digest:
             raise TrackbenchError(f"{sequence.name}'s ground truth is not the benchmark's.")
 
 

@@ -75,15 +75,13 @@ def requested(url: str, headers: dict[str, str] | None = None, also: int | None 
 def download(url: str, path: Path) -> None:
     """What has arrived stays in `path`, and a later call asks only for the rest."""
     furthest, fruitless = _size(path), 0
-    try:
+    with TrackbenchError.instead_of(OSError, f"Cannot write {path}"):
         path.parent.mkdir(parents=True, exist_ok=True)
         while not _continue(url, path):
             fruitless = 0 if _size(path) > furthest else fruitless + 1
             furthest = max(furthest, _size(path))
             if fruitless == _FRUITLESS_TRIES:
                 raise TrackbenchError(f"The download of {url} broke off.")
-    except OSError as error:
-        raise TrackbenchError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 def _continue(url: str, path: Path) -> bool:

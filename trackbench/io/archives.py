@@ -7,14 +7,14 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import Any
 
 from trackbench import limits
 from trackbench.errors import TrackbenchError
 from trackbench.io.files import is_clutter
 
 _SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
-_Member = tuple[str, int, Callable[[], IO[bytes] | None]]
+_Member = tuple[str, int, Callable[[], Any]]
 
 
 def is_archive(name: str) -> bool:
@@ -67,7 +67,5 @@ def _checked(members: Iterable[_Member], archive: str) -> Iterator[_Member]:
 def _write(members: Iterable[_Member], folder: Path) -> None:
     for name, _, open_member in members:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        source = open_member()
-        assert source is not None
-        with source, (folder / name).open("wb") as target:
+        with open_member() as source, (folder / name).open("wb") as target:
             shutil.copyfileobj(source, target)

@@ -13,22 +13,14 @@ import orjson
 
 from trackbench import limits
 from trackbench.errors import DataError
-from trackbench.io.cells import (
-    Line,
-    check_decimal_commas,
-    decoded,
-    is_value,
-    is_words,
-    is_yes_or_no,
-    opening,
-    split_lines,
-)
-from trackbench.io.headers import CENTRED, CORNERS, Header, split_header
+from trackbench.io.cells import Line, decoded, is_value, opening, split_lines
+from trackbench.io.headers import CENTRED, CORNERS, Header, split_header, without_titles
 from trackbench.io.names import TABLE_SUFFIXES, in_time_order
 from trackbench.regions import Flags, Floats, Size, has_area, overlap
 
 _CODE = re.compile(r"^\d(\.0*)?$", re.MULTILINE)
 _SETTING = re.compile(r"""^[ \t]*(\w+)[ \t]*[=:][ \t"']*(\d+\.?\d*)(?![\w.])""", re.MULTILINE)
+_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d?,\d{3}")
 _PEEKED_BYTES, _PEEKED_ROWS = 2**14, 10
 
 
@@ -152,13 +144,13 @@ def read_table(path: Path, *, widths: tuple[int, ...], expected: int | None = No
     if plain is not None and plain.shape[1] in widths:
         return BoxTable(path, plain)
     lines = split_lines(path, text)
-    header, lines = split_header(lines) if 4 in widths else (None, _without_titles(lines))
+    header, lines = split_header(lines) if 4 in widths else (None, without_titles(lines))
     filled = [line for line in lines if any(line.cells)]
     if not filled:
         raise DataError(f"{path} holds no rows of numbers.")
     if len(filled) == expected or (header and {"frame", "index", "file"} & header.columns.keys()):
         lines = filled
-    check_decimal_commas(lines)
+    _check_decimal_commas(lines)
     if header is None or header.width <= max(_used_columns(lines)):
         lines = _without_empty_columns(lines)
     if header is None:
@@ -179,7 +171,7 @@ def read_flags(path: Path) -> Flags:
     digits, between = marks[::2], marks[1::2]
     if ((digits >= ord("0")) & (digits <= ord("9"))).all() and not between.tobytes().strip(b", \n"):
         return digits > ord("0")
-    lines = _without_titles(split_lines(path, text))
+    lines = without_titles(split_lines(path, text))
     return np.array([line.answer_of(cell) for line in lines for cell in line.cells if cell]) > 0
 
 
@@ -192,7 +184,7 @@ def check_no_line_passed_over(path: Path, values: int) -> None:
     lines = text.split("\n")
     if len(lines) <= values:
         return
-    kept = {line.number for line in _without_titles(split_lines(path, text)) if any(line.cells)}
+    kept = {line.number for line in without_titles(split_lines(path, text)) if any(line.cells)}
     for number, line in enumerate(lines[: max(kept, default=0)], 1):
         if number not in kept and not line.startswith("# "):
             raise DataError(
@@ -314,12 +306,14 @@ def _with_codes_padded(text: str) -> str:
     return _CODE.sub(r"\g<0>" + ",nan" * row[0].count(","), text) if row else text
 
 
-def _without_titles(lines: list[Line]) -> list[Line]:
-    lines = [line for line in lines if not line.is_comment]
-    for index, line in enumerate(lines):
-        if any(line.cells) and (not is_words(line.cells) or is_yes_or_no(line.cells[0])):
-            return lines[index:]
-    return []
+def _check_decimal_commas(lines: list[Line]) -> None:
+    found = [(line, c) for line in lines for c in line.cells if "," in c and is_value(c)]
+    if found and all(_MAYBE_THOUSANDS.fullmatch(cell) for _, cell in found):
+        line, cell = found[0]
+        raise line.fault(
+            f"the comma in {cell} may mark decimals or thousands. "
+            "Write decimals with a point, and thousands with no mark."
+        )
 
 
 def _used_columns(lines: list[Line]) -> set[int]:

@@ -14,7 +14,6 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | 
 _NO_VALUE = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "none", "null"})
 _YES = frozenset({"true", "yes", "y", "t", "wahr", "vrai"})
 _NO = frozenset({"false", "no", "n", "f", "falsch", "faux"})
-_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d?,\d{3}")
 # A spreadsheet's error cell, such as #DIV/0!, starts no comment.
 _COMMENT = re.compile(r"\s*(```|#(?!N/A|[A-Z/0]+[!?]))")
 
@@ -48,13 +47,11 @@ class Line(NamedTuple):
 
 def decoded(path: Path, most_bytes: int | None = None) -> str:
     """The file's text, which may be in UTF-8, UTF-16 or UTF-32."""
-    try:
+    with DataError.instead_of(OSError, f"Cannot read {path}"):
         if not most_bytes and path.stat().st_size > limits.BOX_FILE_BYTES:
             raise DataError(f"{path} is over the limit of {limits.BOX_FILE_BYTES >> 20} MB.")
         with path.open("rb") as file:
             data = file.read(most_bytes)
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}.") from error
     # A guess among code pages would misread short UTF-8 texts.
     text = data.decode(json.detect_encoding(data), errors="replace")
     if "\0" in text:
@@ -101,16 +98,6 @@ def is_words(cells: list[str]) -> bool:
 
 def is_yes_or_no(cell: str) -> bool:
     return cell.lower() in _YES | _NO
-
-
-def check_decimal_commas(lines: list[Line]) -> None:
-    found = [(line, c) for line in lines for c in line.cells if "," in c and is_value(c)]
-    if found and all(_MAYBE_THOUSANDS.fullmatch(cell) for _, cell in found):
-        line, cell = found[0]
-        raise line.fault(
-            f"the comma in {cell} may mark decimals or thousands. "
-            "Write decimals with a point, and thousands with no mark."
-        )
 
 
 def _unbracketed(line: str) -> str:

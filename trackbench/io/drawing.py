@@ -22,6 +22,7 @@ _JPEG = "mjpeg", "yuvj420p", {"qmin": "3", "qmax": "3"}
 _CODECS = {".mp4": _H264, ".mov": _H264, ".mkv": _H264, ".avi": _JPEG}
 _MASK_OPACITY = 90
 """Of 255, inside a mask's outline."""
+_font = cache(ImageFont.truetype)
 _BT601 = 6
 """FFmpeg's number for the matrix that it converts RGB by. Unless told, players guess by size."""
 
@@ -133,7 +134,7 @@ def video_writer(path: Path, rate: float) -> Iterator[Callable[..., None]]:
         picture.pts, picture.time_base = stamp, tick
         mux(picture)
 
-    try:
+    with TrackbenchError.instead_of((av.FFmpegError, OSError), f"Cannot write the video {path}"):
         path.parent.mkdir(parents=True, exist_ok=True)
         with av.open(str(path.absolute()), "w") as container:
             stream: Any = container.add_stream(codec, usual_rate, options)
@@ -141,11 +142,3 @@ def video_writer(path: Path, rate: float) -> Iterator[Callable[..., None]]:
             stream.codec_context.time_base = stream.time_base = tick
             yield append  # neither codec holds frames back, so an interruption loses none
             mux(None)
-    except (av.FFmpegError, OSError) as error:
-        cause = error.strerror or error
-        raise TrackbenchError(f"Cannot write the video {path}: {cause}.") from error
-
-
-@cache
-def _font(path: str, size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(path, size)

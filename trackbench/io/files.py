@@ -1,4 +1,4 @@
-"""Listing, naming and writing files."""
+"""Listing, naming, locking and writing files."""
 
 import hashlib
 import os
@@ -11,6 +11,7 @@ from pathlib import Path
 from trackbench.errors import DataError, TrackbenchError, UsageError
 from trackbench.io.boxfiles import holds_labels
 from trackbench.io.names import IMAGE_SUFFIXES, TABLE_SUFFIXES, VIDEO_SUFFIXES, natural_key, stem_of
+from trackbench.messages import note
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|%]|^[. ]|[. ]$')
 _LONGEST_NAME_BYTES = 180
@@ -23,12 +24,15 @@ def is_clutter(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"
 
 
+def entry_names(folder: Path) -> list[str]:
+    """Plain names, since making a `Path` for each of a benchmark's frames takes seconds."""
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
+    return sorted(name for name in names if not is_clutter(name))
+
+
 def list_folder(folder: Path, *, skip_images: bool = False) -> list[Path]:
     """The folder's entries in natural order, without clutter; none if there is no such folder."""
-    if not folder.is_dir():
-        return []
-    names = (name for name in os.listdir(folder) if not is_clutter(name))  # noqa: PTH208
-    kept = (name for name in names if not skip_images or stem_of(name) == name)
+    kept = (name for name in entry_names(folder) if not skip_images or stem_of(name) == name)
     return [folder / name for name in sorted(kept, key=natural_key)]
 
 
@@ -125,18 +129,36 @@ def _lies_in(path: Path, folder: Path) -> bool:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a hidden path to write to. It becomes `path` in one step if the block succeeds."""
     draft = path.with_name(f".draft-{uuid.uuid4().hex}{path.suffix}")
-    try:
+    with TrackbenchError.instead_of(OSError, f"Cannot write {path}"):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise TrackbenchError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
-def write_text(path: Path, text: str) -> None:
-    """Write the whole file or nothing."""
+def write_file(path: Path, content: str | bytes) -> None:
+    """Write the whole file or nothing. Text is written as UTF-8."""
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+        draft.write_bytes(data)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Create the folder and hold its lock. The system frees the lock if the process dies."""
+    from filelock import FileLock, Timeout  # slow to import, and a worker needs none
+
+    lock = FileLock(folder / ".lock")
+    with TrackbenchError.instead_of(OSError, f"Cannot write to {folder}"):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            note(f"Waiting for another trackbench that is writing to {folder}.")
+            lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,6 +1,5 @@
 """A sequence's frames, and those that are image files."""
 
-import os
 import re
 from abc import ABC, abstractmethod
 from collections import deque
@@ -17,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackbench.errors import DataError
-from trackbench.io.files import digest, is_clutter, sampled_digest, spread
+from trackbench.io.files import digest, entry_names, sampled_digest, spread
 from trackbench.io.images import SAMPLED_FRAMES, Scale, decode_image, read_header
 from trackbench.io.names import NUMBERED, first_break, in_time_order, stem_of
 from trackbench.messages import counted, listed
@@ -148,27 +147,20 @@ class ImageFiles(Frames):
 
 def image_paths(folder: Path) -> list[Path]:
     """The numbered images in the folder, or else in its `img`, `color` or like subfolder."""
-    if not folder.is_dir():
-        return []
     return next(filter(None, map(images_in, frame_folders(folder))), [])
 
 
 def frame_folders(folder: Path) -> list[Path]:
     """Where a sequence's images may lie, the likeliest first."""
-    named = (folder / name for name in _names_in(folder) if name.lower() in FRAME_FOLDERS)
+    named = (folder / name for name in entry_names(folder) if name.lower() in FRAME_FOLDERS)
     return [*(path for path in named if path.is_dir()), folder]
 
 
 def images_in(folder: Path) -> list[Path]:
     """In time order, and without unnumbered ones where any has a number."""
-    images = [name for name in _names_in(folder) if stem_of(name) != name]
+    images = [name for name in entry_names(folder) if stem_of(name) != name]
     numbered = [name for name in images if _DIGIT.search(stem_of(name))] or images
     return [folder / name for name in in_time_order(numbered)]
-
-
-def _names_in(folder: Path) -> list[str]:
-    """Plain names, since making a `Path` for each of a benchmark's frames takes seconds."""
-    return sorted(name for name in os.listdir(folder) if not is_clutter(name))  # noqa: PTH208
 
 
 def image_folder(folder: str | Path, sequence: str) -> ImageFiles:

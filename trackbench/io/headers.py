@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trackbench.errors import DataError
-from trackbench.io.cells import Line, decoded, is_number, is_value, is_words
+from trackbench.io.cells import Line, decoded, is_number, is_value, is_words, is_yes_or_no
 from trackbench.messages import listed
 
 POLYGON = ("x", "y", "right", "bottom", "x3", "y3", "x4", "y4")
@@ -96,6 +96,15 @@ def split_header(lines: list[Line]) -> tuple[Header | None, list[Line]]:
         for line in titles:
             _refuse_if_header(line, first_row)
     return None, rows
+
+
+def without_titles(lines: list[Line]) -> list[Line]:
+    """The rows of a file that has no header: one of flags, or of a number a frame."""
+    lines = [line for line in lines if not line.is_comment]
+    for index, line in enumerate(lines):
+        if any(line.cells) and (not is_words(line.cells) or is_yes_or_no(line.cells[0])):
+            return lines[index:]
+    return []
 
 
 def _is_row(header: Header, line: Line) -> bool:

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -61,7 +62,7 @@ def decode_image(path: Path, *, reduced: bool = False) -> NDArray[Any]:
 
     With `reduced`, a JPEG is read whole but comes grey and small, which is much quicker.
     """
-    try:
+    with suppress(OSError, cv2.error):
         data = path.read_bytes()  # imread cannot open every path that Python can
         _open_header(path, io.BytesIO(data))
         flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
@@ -73,8 +74,6 @@ def decode_image(path: Path, *, reduced: bool = False) -> NDArray[Any]:
             if image.ndim == 2:
                 return cv2.merge([image] * 3)
             return cv2.cvtColor(image, cv2.COLOR_BGR2RGB, dst=image)
-    except (OSError, cv2.error):
-        pass
     raise DataError(f"{path} is damaged, or is not an image that can be read.")
 
 

@@ -50,14 +50,12 @@ class Source(ABC):
     name: str
     rate: float = 30.0
     length: int | None = None
+    remarks: Iterable[str] = ()
     is_live: bool = False
     """It does not wait for the tracker, so frames may be dropped."""
 
     @abstractmethod
     def shots(self, start: StartPoint, *, every_frame: bool) -> Generator[Shot, None, None]: ...
-
-    def remarks(self) -> list[str]:
-        return []
 
 
 class Recording(Source):
@@ -65,7 +63,7 @@ class Recording(Source):
 
     def __init__(self, frames: Frames, name: str) -> None:
         self.name, self.rate, self.length = name, frames.rate, len(frames)
-        self._frames = frames
+        self._frames, self.remarks = frames, frames.remarks()
 
     def shots(self, start: StartPoint, *, every_frame: bool) -> Generator[Shot, None, None]:
         indices, time_of = range(len(self._frames)), self._frames.time_of
@@ -74,9 +72,6 @@ class Recording(Source):
             with closing(decoded_ahead(self._frames.stream(first))) as frames:
                 for index, frame in enumerate(frames, first):
                     yield Shot(index + 1, time_of(index), frame)
-
-    def remarks(self) -> list[str]:
-        return self._frames.remarks()
 
 
 class Pictures(Source):

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import av
 import numpy as np
@@ -32,19 +32,38 @@ _paused: dict[tuple["VideoFile", int], Iterator[av.VideoFrame]] = {}
 few places, since each decoder holds an open file and many frames of memory."""
 
 
-class Index(NamedTuple):
+class Index:
     """What a video holds, found without decoding it where its time stamps allow."""
 
-    times: list[float]
-    """Each frame's time, in seconds since the first."""
-    stamps: list[int] | None
-    """The same in the stream's own units, where they tell the frames apart."""
-    missing_seconds: float
-    """How much shorter it is than it claims."""
-    playing_seconds: float
-    """The length of the whole file, with its sound."""
-    key_frames: list[int]
-    """The indices that a seek reaches without decoding any other frame."""
+    def __init__(self, path: Path) -> None:
+        with _opened(path) as (container, stream):
+            rate, unit = rate_of(stream), float(stream.time_base or 0)
+            claimed = (stream.duration or 0) * unit or _tagged_seconds(stream)
+            self.playing_seconds = (container.duration or 0) / av.time_base
+            """The length of the whole file, with its sound."""
+            # A clip that was trimmed without encoding keeps earlier packets, marked as discarded.
+            shown = (each for each in _packets(container, stream) if not each.is_discard)
+            packets = [(each.pts, each.is_keyframe) for each in shown if each.size]
+        is_key = dict(packets)
+        stamps = sorted(stamp for stamp in is_key if stamp is not None)
+        if 0 < len(stamps) == len(packets) and _stamps_name_frames(path, stamps, packets[0][0]):
+            times = [(stamp - stamps[0]) * unit for stamp in stamps]
+        else:
+            stamps = []
+            with _opened(path) as (container, stream):
+                times = [index / rate for index, _ in enumerate(_decoded(container, stream))]
+        if not times:
+            raise DataError(f"{path} is damaged: no frame of it can be decoded.")
+        self.times = times
+        """Each frame's time, in seconds since the first."""
+        self.stamps = stamps or None
+        """The same in the stream's own units, where they tell the frames apart."""
+        self.key_frames = [index for index, stamp in enumerate(stamps) if is_key[stamp]]
+        """The indices that a seek reaches without decoding any other frame."""
+        missing = claimed - times[-1] - 1 / rate
+        is_short = missing > max(0.02 * claimed, 2.5 / rate, 2 * np.diff(times).max(initial=0))
+        self.missing_seconds = missing if is_short else 0
+        """How much shorter it is than it claims."""
 
 
 class VideoFile(Frames):
@@ -61,7 +80,7 @@ class VideoFile(Frames):
 
     @cached_property
     def index(self) -> Index:
-        return _read_index(self.path)
+        return Index(self.path)
 
     def __len__(self) -> int:
         return len(self.index.times)
@@ -163,33 +182,6 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
 
 def rate_of(stream: av.VideoStream) -> float:
     return float(stream.average_rate or stream.guessed_rate or 30)
-
-
-def _read_index(path: Path) -> Index:
-    with _opened(path) as (container, stream):
-        rate, unit = rate_of(stream), float(stream.time_base or 0)
-        claimed = stream.duration * unit if stream.duration else 0.0
-        claimed = claimed or _tagged_seconds(stream)
-        playing = (container.duration or 0) / av.time_base
-        # A clip that was trimmed without encoding keeps earlier packets, marked to be discarded.
-        shown = (each for each in _packets(container, stream) if each.size and not each.is_discard)
-        packets = [(each.pts, each.is_keyframe) for each in shown]
-    is_key = dict(packets)
-    stamps = sorted(stamp for stamp in is_key if stamp is not None)
-    is_regular = 0 < len(stamps) == len(packets) and _stamps_name_frames(
-        path, stamps, packets[0][0]
-    )
-    if is_regular:
-        times = [(stamp - stamps[0]) * unit for stamp in stamps]
-    else:
-        with _opened(path) as (container, stream):
-            times = [index / rate for index, _ in enumerate(_decoded(container, stream))]
-    if not times:
-        raise DataError(f"{path} is damaged: no frame of it can be decoded.")
-    missing = claimed - times[-1] - 1 / rate
-    is_short = missing > max(0.02 * claimed, 2.5 / rate, 2 * np.diff(times).max(initial=0))
-    keys = [index for index, stamp in enumerate(stamps) if is_regular and is_key[stamp]]
-    return Index(times, stamps if is_regular else None, missing if is_short else 0, playing, keys)
 
 
 def upright_rgb(frame: av.VideoFrame, *, deep: bool = False) -> NDArray[Any]:

@@ -1,5 +1,8 @@
-"""A video on the page: its frames, its targets, and the table that keeps their labels."""
+"""A video on the page: its targets, the frames to ask a label for, and the table of labels."""
 
+import math
+from collections.abc import Collection
+from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,12 +12,11 @@ from pydantic import Field
 from trackbench import limits
 from trackbench.datasets.labels import sources
 from trackbench.datasets.labels.layout import ClipFiles, clip_in
-from trackbench.datasets.labels.numbering import frame_indices
 from trackbench.datasets.labels.pairing import Pairing
-from trackbench.datasets.labels.table import PAGE_MARK, is_from_page
+from trackbench.datasets.labels.table import PAGE_MARK, frame_indices, is_from_page
 from trackbench.errors import DataError, UsageError
 from trackbench.io.boxfiles import holds_labels, read_table
-from trackbench.io.files import write_text
+from trackbench.io.files import write_file
 from trackbench.io.frames import ImageFiles
 from trackbench.regions import has_area
 
@@ -25,6 +27,9 @@ Targets = dict[int, dict[int, Label]]
 """By the target's number, then by the frame's index."""
 _HEADER = "target,frame,x,y,w,h,absent"
 _COLUMNS = {"track", "frame", "x", "y", "w", "h", "absent"}
+# Every grid passes through this point, so a grid of 20 holds the grid of 10. Ten frames then lie
+# in the middle of each tenth: at its end they would lean to late frames, where trackers do worse.
+_FIXED_POINT = Fraction(11, 20)
 
 
 class PageClip(sources.ClipReader):
@@ -70,6 +75,26 @@ def clips_in(folder: Path) -> list[PageClip]:
     return [PageClip(name, files, folder) for name, files in found.items() if files.frames]
 
 
+def due_frames(labelled: Collection[int], length: int, count: int) -> list[int]:
+    """The frames that a target lacks, if it is to have `count` evenly spaced labels.
+
+    Args:
+        labelled: The indices of its labelled frames. The lowest is its start, and is not counted.
+        length: The video's number of frames.
+        count: Each label that is there already stands for the nearest of this many frames.
+    """
+    start, *later = sorted(labelled)
+    span = length - 1 - start
+    count = min(count, span)
+    shares = ((_FIXED_POINT + Fraction(step, count)) % 1 or 1 for step in range(count))
+    grid = {start + math.ceil(span * share) for share in shares}
+    due = sorted(grid.difference(later))
+    for frame in later:
+        if due and frame not in grid:
+            due.remove(min(due, key=lambda each: abs(each - frame)))
+    return due
+
+
 def _read_targets(path: Path) -> Targets:
     """The table's labels. One that was edited so that a rewrite would lose something is refused."""
     table = read_table(path, widths=(4,))
@@ -96,7 +121,7 @@ def _write_targets(path: Path, targets: Targets) -> None:
         for frame, label in sorted(labels.items())
     ]
     if rows:
-        write_text(path, "\n".join([PAGE_MARK, "# first frame: 1", _HEADER, *rows, ""]))
+        write_file(path, "\n".join([PAGE_MARK, "# first frame: 1", _HEADER, *rows, ""]))
     else:
         path.unlink(missing_ok=True)
 

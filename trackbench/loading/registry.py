@@ -96,10 +96,8 @@ class Factory:
                 "such as a model, name a function that builds the tracker: build.py:make_tracker."
             )
         kind = self._builder.Options if is_native(self._builder) else SimpleNamespace
-        try:
+        with UsageError.instead_of((TypeError, ValueError), str(spec)):
             return kind(**values)
-        except (TypeError, ValueError) as error:
-            raise UsageError(f"{spec}: {error}") from error
 
     def build(self, data: Data = Data()) -> Tracker:  # noqa: B008
         """A new tracker. `data` is for those whose toolkits pass it on."""

@@ -46,16 +46,13 @@ class RemoteHost:
         descriptors = [far.fileno(), shared_file, self._stacks]
         # As in an activated environment, its own programs come first.
         path = os.pathsep.join([str(program.parent), *os.get_exec_path()])
-        with near, far:
-            try:
-                self._process = subprocess.Popen(
-                    [program, bootstrap.__file__, *map(str, descriptors)],
-                    stdin=subprocess.DEVNULL,
-                    pass_fds=descriptors,
-                    env=os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"},
-                )
-            except OSError as error:
-                raise UsageError(f"python={python} cannot be run: {error.strerror}.") from error
+        with near, far, UsageError.instead_of(OSError, f"python={python} cannot be run"):
+            self._process = subprocess.Popen(
+                [program, bootstrap.__file__, *map(str, descriptors)],
+                stdin=subprocess.DEVNULL,
+                pass_fds=descriptors,
+                env=os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"},
+            )
             self._channel = Channel(near.detach(), shared_file)
         resources.callback(_end, self._process, self._channel)
         sys.audit(RELAYED, "process", str(self._process.pid), "")

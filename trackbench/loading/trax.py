@@ -20,6 +20,7 @@ from trackbench.errors import TrackbenchError, UsageError
 from trackbench.regions import Mask, corners_of, equal_area_boxes
 from trackbench.tracker import Box, Estimate, Frame, Pixels, Tracker, option
 
+_NEEDS_EXTRA = 'TraX needs an extra (run pip install ".[trax]" in the trackbench folder)'
 _OUTPUT_TAIL = 4000
 
 
@@ -35,17 +36,11 @@ class TraxTracker(Tracker):
 
     def __init__(self, options: Any = None, *, seed: int = 0, device: str = "auto") -> None:
         super().__init__(options, seed=seed, device=device)
-        try:
+        with TrackbenchError.instead_of(ImportError, _NEEDS_EXTRA):
             import trax.client
-        except ImportError:
-            raise TrackbenchError(
-                'TraX needs an extra: run pip install ".[trax]" in the trackbench folder.'
-            ) from None
         self._trax = trax
-        try:
+        with UsageError.instead_of(ValueError, "The TraX command cannot be read"):
             words = shlex.split(self.options.command)
-        except ValueError as error:
-            raise UsageError(f"The TraX command cannot be read: {error}.") from error
         if not words:
             raise UsageError("Name the program: --tracker 'trax,command=./my_tracker --flag'.")
         for path in self.options.files:
@@ -105,7 +100,7 @@ class TraxTracker(Tracker):
         self._errors.truncate(0)
         self._chatter.clear()
         environment = os.environ | {"TRAX": "1", "TRACKBENCH_SEED": str(self.seed)}
-        try:
+        with UsageError.instead_of(OSError, f"Cannot start {words[0]}"):
             process = self._process = subprocess.Popen(
                 words,
                 stdin=subprocess.PIPE,
@@ -113,8 +108,6 @@ class TraxTracker(Tracker):
                 stderr=self._errors,
                 env=environment,
             )
-        except OSError as error:
-            raise UsageError(f"Cannot start {words[0]}: {error.strerror}.") from error
         resources.enter_context(process)
         resources.callback(_end, process)
         assert process.stdin and process.stdout

@@ -29,12 +29,8 @@ DEFAULT = PROTOCOLS["ope"]
 def measure_names() -> list[str]:
     """Of every protocol and benchmark, and of other packages."""
     sheets = (protocol.scoresheet(Rules(), []) for protocol in PROTOCOLS.values())
-    measures = [
-        *(each for sheet in sheets for each in sheet.measures),
-        *VOTS,
-        *installed_measures(),
-    ]
-    return list(dict.fromkeys(each.name for each in measures))
+    own = [each for sheet in sheets for each in sheet.measures]
+    return list(dict.fromkeys(each.name for each in (*own, *VOTS, *installed_measures())))
 
 
 def protocol_named(name: str, **parameters: Any) -> Protocol:

@@ -38,8 +38,8 @@ class MultiStart(Protocol):
             for start in self.starts(sequence, rules)
         ]
         lengths = fitting_lengths(rules.eao_lengths, run_lengths, 1)
-        count, others = partial(_overlap_by_length, lengths), [ROBUSTNESS, HELD]
-        return vot_scoresheet(lengths, count, _accuracy, others, "Higher robustness is better.")
+        count = partial(_overlap_by_length, lengths)
+        return vot_scoresheet(lengths, count, _accuracy, _progress, [ROBUSTNESS])
 
     def _even_anchors(self, sequence: Sequence) -> Floats:
         """On the nearest frames with a box. Each points to the further end, as VOT's do."""
@@ -114,11 +114,4 @@ ROBUSTNESS = share_measure(
     _progress,
     weigh=_weighed_by_length,
     description="The share of frames before failures.",
-)
-HELD = share_measure(
-    "held",
-    "Held",
-    _progress,
-    lambda counts: divided(counts[..., 0], counts[..., 1]),
-    description="The share of frames before the first failure.",
 )

@@ -12,7 +12,7 @@ from trackbench.protocols.loop import Row
 from trackbench.protocols.vot import Lengths, fitting_lengths, vot_scoresheet
 from trackbench.regions import Floats, Size, shifted
 from trackbench.scoring.frames import ScoredRun, State, States
-from trackbench.scoring.measure import Measure, first_over_last, share_measure
+from trackbench.scoring.measure import Measure, first_over_last
 from trackbench.scoring.overlaps import MaskErrors, region_overlaps, scores_masks
 from trackbench.tracker import Frame, Tracker
 
@@ -63,8 +63,8 @@ class Reset(Protocol):
     def scoresheet(self, rules: Rules, sequences: Iterable[Sequence]) -> Scoresheet:
         run_lengths = [each.annotated.sum() for each in sequences]
         lengths = fitting_lengths(rules.eao_lengths, run_lengths, 2)
-        count, others = partial(_overlap_by_length, lengths), [ROBUSTNESS, FAILURES, HELD]
-        return vot_scoresheet(lengths, count, _accuracy, others, "Lower robustness is better.")
+        count, others = partial(_overlap_by_length, lengths), [ROBUSTNESS, FAILURES]
+        return vot_scoresheet(lengths, count, _accuracy, _held, others)
 
 
 def _misses(row: Row, sequence: Sequence, index: int, size: Size) -> bool:
@@ -105,7 +105,7 @@ def _failures(run: ScoredRun) -> tuple[float, float]:
     return (failed & run.entered).sum(), run.entered.sum()
 
 
-def _before_first_failure(run: ScoredRun) -> tuple[float, float]:
+def _held(run: ScoredRun) -> tuple[float, float]:
     failed = _failing_after_crash(run.states, len(run.among)) == State.FAILED
     return (run.entered & (failed.cumsum() == 0)).sum(), run.entered.sum()
 
@@ -135,30 +135,19 @@ def _mean_overlap_by_length(overlaps: Floats, lengths: Lengths, *, failed: bool)
     return means[lengths[0] - 2 :]
 
 
-FAILURES = Measure(
+_of_failures = partial(Measure, count=_failures, pooled=True, higher_is_better=False)
+FAILURES = _of_failures(
     "failures",
     "Failures",
-    _failures,
-    lambda counts: np.where(counts[..., 1] > 0, counts[..., 0], np.nan),
-    pooled=True,
-    higher_is_better=False,
+    score=lambda counts: np.where(counts[..., 1] > 0, counts[..., 0], np.nan),
     decimals=1,
     unit="failures",
     description="How often the tracker lost the target and was started again.",
 )
-ROBUSTNESS = Measure(
+ROBUSTNESS = _of_failures(
     "robustness",
     "Robustness",
-    _failures,
-    lambda counts: 100 * first_over_last(counts),
-    pooled=True,
-    higher_is_better=False,
+    score=lambda counts: 100 * first_over_last(counts),
     unit="failures in 100 frames",
     description="Failures in 100 frames.",
-)
-HELD = share_measure(
-    "held",
-    "Held",
-    _before_first_failure,
-    description="The share of frames before the first failure.",
 )

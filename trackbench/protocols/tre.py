@@ -19,17 +19,11 @@ class Temporal(Protocol):
     most_runs = RUNS
 
     def starts(self, sequence: Sequence, rules: Rules) -> list[Start]:
-        return [Start(frame) for frame in start_frames(sequence, rules)]
-
-
-def start_frames(sequence: Sequence, rules: Rules) -> list[int]:
-    """Twenty frame indices, or fewer where the sequence is too short for them to differ."""
-    if sequence.tre_starts:
-        return list(sequence.tre_starts)
-    usable = rules.valid_frames(sequence).copy()
-    usable[max(len(sequence) - _SHORTEST_RUN + 1, 0) :] = False
-    candidates = np.flatnonzero(usable).tolist()
-    if not candidates:
-        return [0]
-    picks = {step * len(candidates) // (RUNS - 1) for step in range(RUNS - 1)}
-    return [candidates[pick] for pick in sorted(picks | {len(candidates) - 1})]
+        """Twenty, or fewer where the sequence is too short for them to differ."""
+        if sequence.tre_starts:
+            return list(map(Start, sequence.tre_starts))
+        usable = rules.valid_frames(sequence).copy()
+        usable[max(len(sequence) - _SHORTEST_RUN + 1, 0) :] = False
+        candidates = np.flatnonzero(usable).tolist() or [0]
+        picks = {step * len(candidates) // (RUNS - 1) for step in range(RUNS - 1)}
+        return [Start(candidates[pick]) for pick in sorted(picks | {len(candidates) - 1})]

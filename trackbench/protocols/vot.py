@@ -24,11 +24,12 @@ def fitting_lengths(fixed: Lengths | None, lengths: list[int], least: int) -> Le
 
 
 def vot_scoresheet(
-    lengths: Lengths, overlaps: Count, accuracy: Count, others: list[Measure], note: str
+    lengths: Lengths, overlaps: Count, accuracy: Count, held: Count, others: list[Measure]
 ) -> Scoresheet:
-    """EAO, accuracy and the `others`. All but `held` are a table's columns.
+    """EAO, accuracy and the `others`, which begin with robustness, are a table's columns.
 
     `overlaps` gives the summed overlap at each of the `lengths`, and then the weight at each.
+    `held` begins with the frames before the first failure, and all the frames.
     """
     x = np.arange(lengths[0], lengths[1] + 1.0)
     eao = share_measure(
@@ -43,10 +44,12 @@ def vot_scoresheet(
     )
     meaning = "The mean overlap while the tracker holds the target."
     accurate = share_measure("accuracy", "Accuracy", accuracy, pooled=True, description=meaning)
-    measures = [eao, accurate, *others]
-    leading = [each.name for each in measures if each.name != "held"]
-    notes = (f"EAO is over run lengths {lengths[0]} to {lengths[1]}. {note}",)
-    return Scoresheet([*measures, *WITHOUT_TRUTH], leading, [m.name for m in SPEED], ["eao"], notes)
+    meaning = "The share of frames before the first failure."
+    kept = share_measure("held", "Held", held, _first_over_second, description=meaning)
+    leading, better = [eao, accurate, *others], "Higher" if others[0].higher_is_better else "Lower"
+    note = f"EAO is over run lengths {lengths[0]} to {lengths[1]}. {better} robustness is better."
+    names, speed = [each.name for each in leading], [each.name for each in SPEED]
+    return Scoresheet([*leading, kept, *WITHOUT_TRUTH], names, speed, ["eao"], (note,))
 
 
 def _by_length(counts: Floats) -> Floats:
@@ -57,3 +60,7 @@ def _mean_over_lengths(counts: Floats) -> Floats:
     """Leaving out the lengths that no run reached."""
     curve = _by_length(counts)
     return divided(np.nansum(curve, axis=-1), np.isfinite(curve).sum(axis=-1))
+
+
+def _first_over_second(counts: Floats) -> Floats:
+    return divided(counts[..., 0], counts[..., 1])

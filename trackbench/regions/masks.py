@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from trackbench import limits
 from trackbench.errors import TrackbenchError
-from trackbench.regions.arrays import Flags, Size
+from trackbench.regions.boxes import Flags, Size
 
 
 class Mask(NamedTuple):

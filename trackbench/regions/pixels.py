@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from trackbench.regions.arrays import Floats, Indices, Size
+from trackbench.regions.boxes import Floats, Indices, Size
 from trackbench.regions.masks import Mask
 
 NO_MASK = Mask(0, 0, np.zeros((0, 0), bool))

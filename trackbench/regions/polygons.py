@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trackbench.regions.arrays import Floats, Size, round_half_away
+from trackbench.regions.boxes import Floats, Size, round_half_away
 from trackbench.regions.masks import Mask
 
 _FRAMES_AT_ONCE = 64

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from trackbench.errors import TrackbenchError
 from trackbench.io.boxfiles import format_rows, read_rows
-from trackbench.io.files import replacing, write_text
+from trackbench.io.files import replacing, write_file
 from trackbench.protocols import PROTOCOLS
 from trackbench.regions import EncodedMasks, Floats
 from trackbench.results.run import Failure, Provenance, Record, Run, RunKey
@@ -43,7 +43,7 @@ def read_versioned(path: Path) -> dict[str, Any]:
 
 
 def write_versioned(path: Path, content: dict[str, Any]) -> None:
-    write_text(path, _as_json(content))
+    write_file(path, _as_json(content))
 
 
 def _as_json(content: dict[str, Any], **per_frame: NDArray[Any] | None) -> str:

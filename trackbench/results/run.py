@@ -1,14 +1,17 @@
-"""One run of a tracker on a sequence, and what produced it."""
+"""One run of a tracker on a sequence, what produced it, and what it was given."""
 
+from collections.abc import Container
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from trackbench.datasets import Rules, Sequence
 from trackbench.io.files import digest
-from trackbench.protocols import DEFAULT, PROTOCOLS
-from trackbench.regions import EncodedMasks, Floats, Size
+from trackbench.protocols import DEFAULT, PROTOCOLS, Protocol, Start
+from trackbench.regions import EncodedMask, EncodedMasks, Floats, Size
+from trackbench.tracker import PROMPTS
 
 _NEGLIGIBLE_SECONDS = 0.02
 
@@ -133,3 +136,34 @@ class Run:
     """N x 4 x 2, where an imported tracker gave rotated regions. `boxes` have the same areas."""
     masks: EncodedMasks | None = None
     """In the frame's 0-based pixels, where the tracker answered with any."""
+
+
+def given_at(
+    start: Start, protocol: Protocol, sequence: Sequence, prompts: Container[str] = PROMPTS
+) -> dict[str, str]:
+    """Digests of the first box, of the `prompts` at hand, and of any truth the protocol reads.
+
+    Other labels can change without making the run stale.
+    """
+    index = next((i for i in start.indices(len(sequence)) if sequence.can_start[i]), start.frame)
+    box = (sequence.boxes[index] + 0.0).tolist()
+    parts = {"box": [start.frame, start.backwards, index, box]}
+    for name, value in start.prompts(sequence, index, prompts).items():
+        parts[name] = [EncodedMask.of(value).line() if name == "mask" else value]
+    if protocol.reads_truth:
+        parts["truth"] = [sequence.truth_digest, digest(sequence.annotated.tobytes())]
+    return {name: digest(ascii(values).encode()) for name, values in parts.items()}
+
+
+def has_other_start(given: dict[str, str], key: RunKey, sequence: Sequence, rules: Rules) -> bool:
+    """Whether the sequence would give this run something else today."""
+    protocol = PROTOCOLS[key.protocol]
+    starts = protocol.starts(sequence, rules)[key.variant :]
+    return not starts or given != given_at(starts[0], protocol, sequence, given)
+
+
+def is_from_other_truth(record: Record, sequence: Sequence, rules: Rules) -> bool:
+    """A record that does not say what it was given may depend on any label."""
+    if record.given:
+        return has_other_start(record.given, record.key, sequence, rules)
+    return not sequence.matches_truth(record.truth_digest)

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import count
 from operator import attrgetter
-from typing import Any, NamedTuple
 
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.loading.specs import Spec
 from trackbench.messages import counted, listed
 from trackbench.protocols import Protocol
-from trackbench.results.run import Provenance, RunKey
+from trackbench.results.run import Record
 from trackbench.results.store import DatasetResults
 
 
@@ -21,36 +20,28 @@ class NothingToScoreError(TrackbenchError):
     """One dataset or protocol has no scores, which need not stop the others."""
 
 
-class Stored(NamedTuple):
+class Stored:
     """A tracker's runs that come from the same version of it as its latest."""
 
-    provenance: Provenance
-    keys: frozenset[RunKey]
-    outdated: list[RunKey]
-    conditions: dict[str, dict[str, Any]]
-    """By protocol, those of its latest run."""
-    frames: dict[str, str]
-    """The digest of each sequence's frames, where it is known."""
+    def __init__(self, records: list[Record]) -> None:
+        records = sorted(records, key=attrgetter("created", "key"))
+        self.provenance = records[-1].provenance
+        current = [each for each in records if each.version_label == records[-1].version_label]
+        self.conditions = {each.key.protocol: each.conditions for each in current}
+        """By protocol, those of its latest run."""
+        self.frames = {e.key.sequence: e.frames_digest for e in current if e.frames_digest}
+        """The digest of each sequence's frames, where it is known."""
+        self.keys = frozenset(
+            each.key
+            for each in current
+            if each.conditions == self.conditions[each.key.protocol]
+            and each.frames_digest in ("", self.frames.get(each.key.sequence))
+        )
+        self.outdated = [each.key for each in records if each.key not in self.keys]
 
 
 def stored_runs(results: DatasetResults, trackers: list[str]) -> dict[str, Stored]:
-    found = {}
-    for tracker in trackers:
-        records = sorted(results.records(tracker), key=attrgetter("created", "key"))
-        if not records:
-            continue
-        current = [each for each in records if each.version_label == records[-1].version_label]
-        conditions = {each.key.protocol: each.conditions for each in current}
-        frames = {each.key.sequence: each.frames_digest for each in current if each.frames_digest}
-        keys = frozenset(
-            each.key
-            for each in current
-            if each.conditions == conditions[each.key.protocol]
-            and each.frames_digest in ("", frames.get(each.key.sequence))
-        )
-        outdated = [each.key for each in records if each.key not in keys]
-        found[tracker] = Stored(records[-1].provenance, keys, outdated, conditions, frames)
-    return found
+    return {name: Stored(found) for name in trackers if (found := list(results.records(name)))}
 
 
 def match_tracker(spelling: str, stored: list[str]) -> str | None:

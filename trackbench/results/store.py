@@ -8,10 +8,9 @@ from itertools import chain
 from pathlib import Path
 
 from trackbench.datasets import Dataset, Sequence, open_dataset
-from trackbench.datasets.stress.names import StressSpec
+from trackbench.datasets.stress.dataset import StressSpec
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.io.files import digest, is_clutter, list_folder, safe_name
-from trackbench.io.locks import locked
+from trackbench.io.files import digest, entry_names, list_folder, locked, safe_name
 from trackbench.messages import note
 from trackbench.protocols import DEFAULT, PROTOCOLS
 from trackbench.results import format as stored
@@ -219,9 +218,7 @@ class DatasetResults:
 
 def _record_paths(folder: Path) -> Iterator[Path]:
     for place in (folder, *(folder / name for name in PROTOCOLS)):
-        names = os.listdir(place) if place.is_dir() else []  # noqa: PTH208
-        records = (name for name in names if name.endswith(".json") and not is_clutter(name))
-        yield from (place / name for name in sorted(records))
+        yield from (place / name for name in entry_names(place) if name.endswith(".json"))
 
 
 def _records_in(folder: Path, *, skip_damaged: bool = False) -> Iterator[Record]:

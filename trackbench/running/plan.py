@@ -3,12 +3,11 @@
 from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
-from pathlib import Path
 
 import numpy as np
 
 from trackbench.errors import TrackbenchError
-from trackbench.io.files import digest, write_text
+from trackbench.io.files import digest, write_file
 from trackbench.messages import counted, listed, note
 from trackbench.protocols import PROTOCOLS, Protocol
 from trackbench.regions import shifted
@@ -157,7 +156,8 @@ class TrackerPlan:
 
         Meanwhile it counts only if it is shown to be of this version, as do those not asked for.
         """
-        began = self._marker.read_text() if self._marker.is_file() else ""
+        marker = self._folder / f"{_OVERWRITING}-{digest(ascii(sorted(self._jobs)).encode())}"
+        began = marker.read_text() if marker.is_file() else ""
         self._replacing_before = began or now()
         versions: dict[str, list[Record]] = {}
         for record in reversed(self._stored.values()):
@@ -175,11 +175,7 @@ class TrackerPlan:
         for record in self._stored.values():
             if record.version_label == self._label and self._has_other_frames(record):
                 self._retire(record)
-        write_text(self._marker, self._replacing_before)
-
-    @property
-    def _marker(self) -> Path:
-        return self._folder / f"{_OVERWRITING}-{digest(ascii(sorted(self._jobs)).encode())}"
+        write_file(marker, self._replacing_before)
 
     @cached_property
     def _difficulty(self) -> dict[RunKey, tuple[int, int]]:
@@ -230,7 +226,7 @@ class TrackerPlan:
             return None
         if self._has_other_start(record, job) or self._has_other_frames(record):
             return None
-        return Replay.of(run, job, self._version.provenance)
+        return Replay(run, job, self._version.provenance)
 
     def _has_other_start(self, record: Record, job: Job) -> bool:
         if record.given:

@@ -17,7 +17,7 @@ from enum import Enum
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 import cloudpickle  # type: ignore[import-untyped]
 
@@ -66,14 +66,15 @@ class Entrant:
         return builder, object_digest((builder, changed) if changed else builder)
 
 
-class Value(NamedTuple):
-    module: str
-    path: tuple[str, ...]
-    """Its name, after that of its class if it has one."""
-    digest: str
-    pickled: bytes | None
-    identity: int
-    is_in_library: bool
+class Value:
+    """One of a module's values. `path` is its name, after that of its class if it has one."""
+
+    def __init__(self, module: ModuleType, path: tuple[str, ...], value: Any) -> None:
+        self.module, self.path, self.is_in_library = module.__name__, path, _is_library(module)
+        self.digest, self.identity = _digest(module, value), id(value)
+        self.pickled: bytes | None = None
+        with suppress(Exception):  # it matters only if the value turns out to differ
+            self.pickled = cloudpickle.dumps(value)
 
 
 def _values_used_by(pickled_builder: bytes) -> list[Value]:
@@ -89,9 +90,7 @@ def _values_used_by(pickled_builder: bytes) -> list[Value]:
         seen.add(package := min(waiting))
         for module in by_package.get(package, ()):
             waiting.update(map(_package, _imports_of(module)))
-            for path, value in _entries(module):
-                sent = _digest(module, value), _pickled(value), id(value)
-                values.append(Value(module.__name__, path, *sent, _is_library(module)))
+            values += [Value(module, path, value) for path, value in _entries(module)]
     return values
 
 
@@ -136,16 +135,13 @@ def _entries(module: ModuleType) -> Iterator[tuple[tuple[str, ...], Any]]:
         paths = {(name,): value} | {(name, key): member for key, member in members.items()}
         for path, each in paths.items():
             if _is_library(module):
-                is_kept = _is_setting(each) and not any(part.startswith("_") for part in path)
+                is_setting = is_plain(list(each.items()) if type(each) is dict else each)
+                is_kept = is_setting and not any(part.startswith("_") for part in path)
             else:
                 is_special = path[-1].startswith("__") and not isinstance(each, FunctionType)
                 is_kept = not (is_special or path[-1] in NOT_BEHAVIOUR or inspect.ismodule(each))
             if is_kept:
                 yield path, each
-
-
-def _is_setting(value: Any) -> bool:
-    return is_plain(list(value.items()) if type(value) is dict else value)
 
 
 def _digest(module: ModuleType, value: Any) -> str:
@@ -158,12 +154,6 @@ def _digest(module: ModuleType, value: Any) -> str:
         return object_digest(value)
     except Exception:  # such as one nested too deeply; it is taken to be unchanged
         return ""
-
-
-def _pickled(value: Any) -> bytes | None:
-    with suppress(Exception):  # it matters only if the value turns out to differ
-        return bytes(cloudpickle.dumps(value))
-    return None
 
 
 def _imports_of(module: ModuleType) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from rich.progress import TaskID
 
@@ -36,27 +36,27 @@ class Session:
     def __init__(self, trackers: Mapping[str, Entrant], settings: RunSettings) -> None:
         self._trackers = trackers
         self._settings = settings
-        self._protocol = settings.chosen_protocol()
+        self.protocol = settings.chosen_protocol()
         self.executor = self._executor()
         self.plans: list[TrackerPlan] = []
         self.refused: dict[str, str] = {}
         """Each point of a grid that could not be built, with the reason."""
-        self._told_of_cpu: set[str] = set()
+        self._note_once = cache(note)
 
     def run(
         self, results: DatasetResults, sequences: list[str], *, needs_speed: bool = False
     ) -> RunSummary:
         """Run and store what is missing. `needs_speed` also redoes what a busy machine timed."""
         dataset = results.dataset
-        if dataset.rules.withheld and self._protocol.needs_truth:
+        if dataset.rules.withheld and self.protocol.needs_truth:
             raise UsageError(
-                f"{dataset.name} has only first boxes, too few for {self._protocol.name}."
+                f"{dataset.name} has only first boxes, too few for {self.protocol.name}."
             )
         for remark in dataset.remarks():
             note(remark)
-        targets = Targets(dataset, sequences, self._protocol)
+        targets = Targets(dataset, sequences, self.protocol)
         summary = RunSummary([target.name for target in targets.asked], faults=targets.faults)
-        versions, settings = self._versions, self._settings
+        versions, settings = self.versions, self._settings
         for version in versions:
             results.refuse_foreign_folder(version.setup.name)
         with results.writing(version.setup.name for version in versions):
@@ -77,7 +77,8 @@ class Session:
         return summary
 
     @cached_property
-    def _versions(self) -> list[Version]:
+    def versions(self) -> list[Version]:
+        """Of the trackers that can be built."""
         settings = self._settings
         how = settings.seed, settings.device, None if settings.debug else settings.threads
         versions: list[Version] = []
@@ -101,9 +102,8 @@ class Session:
         return versions
 
     def _tell_of_cpu(self, name: str, made: Provenance) -> None:
-        if made.cuda_on_cpu and name not in self._told_of_cpu:
-            self._told_of_cpu.add(name)
-            note(f"{name} asks for CUDA, and trackbench has redirected it to the CPU.")
+        if made.cuda_on_cpu:
+            self._note_once(f"{name} asks for CUDA, and trackbench has redirected it to the CPU.")
 
     def _executor(self) -> Executor:
         settings = self._settings
@@ -111,7 +111,7 @@ class Session:
             return DebugExecutor()
         if settings.cluster is None:
             # Jobs side by side slow each other, which a timed protocol would score.
-            return LocalExecutor(settings.jobs or (1 if self._protocol.is_timed else None))
+            return LocalExecutor(settings.jobs or (1 if self.protocol.is_timed else None))
         from trackbench.running.executors.cluster import ClusterExecutor  # an optional extra
 
         return ClusterExecutor(settings.cluster)

@@ -1,12 +1,12 @@
 """What a `run` command is asked to do."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 from typing import Annotated, Any
 
-from trackbench.arguments import Count, Limit, Positive, Seed, between, check_fields
+from trackbench.arguments import Count, Limit, Positive, Seed, between, checked
 from trackbench.errors import UsageError
 from trackbench.loading.specs import Device, Spec
 from trackbench.protocols import DEFAULT, Protocol, protocol_named
@@ -33,13 +33,10 @@ class RunSettings:
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "RunSettings":
-        known = [field.name for field in fields(cls)]
-        if unknown := [name for name in settings if name not in known]:
-            raise UsageError(f"There is no option {unknown[0]!r}. Settings: {', '.join(known)}.")
-        return cls(**settings)
+        """From a user's options, which are checked."""
+        return checked(cls)(**settings)
 
     def __post_init__(self) -> None:
-        check_fields(self)
         if self.debug and self.cluster:
             raise UsageError("--debug runs in this process, so it cannot go with --cluster.")
         self.chosen_protocol()

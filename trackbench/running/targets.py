@@ -3,26 +3,22 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
 
-from trackbench.datasets import Dataset, Sequence
+from trackbench.datasets import Dataset, Rules, Sequence
 from trackbench.errors import TrackbenchError
 from trackbench.messages import listed, note
-from trackbench.protocols import Protocol, Start
-from trackbench.results.inputs import given_at
+from trackbench.protocols import Protocol
+from trackbench.results.run import given_at
 
 
-class Target(NamedTuple):
+class Target:
     """What planning needs of a sequence, without its boxes or its list of frames."""
 
-    name: str
-    length: int
-    origin: int
-    truth_digest: str
-    frames_digest: str
-    starts: list[Start]
-    given: list[dict[str, str]]
-    """For each start."""
+    def __init__(self, name: str, sequence: Sequence, protocol: Protocol, rules: Rules) -> None:
+        self.name, self.length, self.origin = name, len(sequence), sequence.origin
+        self.truth_digest, self.frames_digest = sequence.truth_digest, sequence.frames.fingerprint()
+        self.starts = protocol.starts(sequence, rules)
+        self.given = [given_at(start, protocol, sequence) for start in self.starts]
 
 
 class Targets:
@@ -85,9 +81,5 @@ class Targets:
         self._found[name, protocol] = None
         sequence = self._dataset.load(name)
         if sequence.has_frames:
-            digests = sequence.truth_digest(), sequence.frames.fingerprint()
-            starts = protocol.starts(sequence, self._dataset.rules)
-            given = [given_at(start, protocol, sequence) for start in starts]
-            target = Target(name, len(sequence), sequence.origin, *digests, starts, given)
-            self._found[name, protocol] = target
+            self._found[name, protocol] = Target(name, sequence, protocol, self._dataset.rules)
         return self._found[name, protocol]

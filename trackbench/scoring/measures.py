@@ -156,12 +156,8 @@ def installed_measures() -> tuple[Measure, ...]:
     """Those that other packages add to every protocol."""
     measures = []
     for point in sorted(entry_points(group="trackbench.measures"), key=lambda point: point.name):
-        try:
+        with TrackbenchError.instead_of(Exception, f"The measure {point.name} failed to import"):
             measure = point.load()
-        except Exception as error:
-            raise TrackbenchError(
-                f"The measure {point.name} failed to import: {error!r}"
-            ) from error
         if not isinstance(measure, Measure):
             raise TrackbenchError(f"The measure {point.name} is not a trackbench.Measure.")
         measures.append(measure)

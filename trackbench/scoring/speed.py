@@ -46,6 +46,11 @@ def _lost(run: ScoredRun) -> tuple[int, int]:
     return int((lost & updates).sum()), int(updates.sum())
 
 
+def _latency(name: str, title: str, share: float, which: str) -> Measure:
+    score, meaning = partial(_percentile, share), f"The time in milliseconds {which}."
+    return _cost(name, title, _milliseconds, score, unit="milliseconds", description=meaning)
+
+
 _cost = partial(Measure, pooled=True, needs_truth=False, higher_is_better=False, decimals=1)
 FPS = _cost(
     "fps",
@@ -57,22 +62,8 @@ FPS = _cost(
 )
 SPEED = (
     FPS,
-    _cost(
-        "latency_p95",
-        "p95 ms",
-        _milliseconds,
-        partial(_percentile, 0.95),
-        unit="milliseconds",
-        description="The time in milliseconds that 95% of frames stay under.",
-    ),
-    _cost(
-        "latency_max",
-        "Worst ms",
-        _milliseconds,
-        partial(_percentile, 1.0),
-        unit="milliseconds",
-        description="The time in milliseconds of the slowest frame.",
-    ),
+    _latency("latency_p95", "p95 ms", 0.95, "that 95% of frames stay under"),
+    _latency("latency_max", "Worst ms", 1.0, "of the slowest frame"),
 )
 WITHOUT_TRUTH = (
     *SPEED,

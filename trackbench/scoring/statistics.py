@@ -52,9 +52,6 @@ class Score:
         counts = np.concatenate([points * each, each], axis=-1, dtype=float)
         return cls(counts, first_over_last if values.ndim == 2 else _points_over_last, videos)
 
-    def __len__(self) -> int:
-        return len(self.counts)
-
     @property
     def units(self) -> int:
         """How many independent videos it rests on."""

@@ -16,7 +16,7 @@ from trackbench.datasets import Dataset, Sequence
 from trackbench.datasets.folder import OwnFolder
 from trackbench.errors import DataError, TrackbenchError
 from trackbench.io.drawing import Mark, painted, with_mask
-from trackbench.io.files import replacing, safe_name
+from trackbench.io.files import safe_name, write_file
 from trackbench.io.frames import Frames, FrameSpan, ImageFiles
 from trackbench.io.images import decode_image, encode_image
 from trackbench.io.video import VideoFile
@@ -163,8 +163,7 @@ def _draw(sequence: Sequence, path: Path) -> Path:
     panels = [_panel(sequence, index) for index in np.unique(boxed[[0, len(boxed) // 2, -1]])]
     gap = np.full((_PANEL_HEIGHT, _GAP, 3), 255, np.uint8)
     strip = np.hstack([part for panel in panels for part in (panel, gap)][:-1])
-    with replacing(path) as draft:
-        draft.write_bytes(encode_image(strip, ".png"))
+    write_file(path, encode_image(strip, ".png"))
     return path
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from trackbench.arguments import checked
+from trackbench.arguments import Folder, Names, as_list, checked
 from trackbench.errors import UsageError
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.finding import Query, find_evaluations, find_one_evaluation
-from trackbench.io.files import safe_name, write_text
+from trackbench.io.files import safe_name, write_file
 from trackbench.messages import counted, listed, note, progress_bars
 from trackbench.reporting.chart import Chart
 from trackbench.reporting.content import charts
@@ -23,7 +23,6 @@ from trackbench.reporting.render.figures.timeline import timeline_figure
 from trackbench.reporting.render.text import as_csv
 from trackbench.results.selection import resolve_trackers
 from trackbench.tasks.choices import Length, guard, inches, plots_folder, renamed, trackers_of
-from trackbench.tasks.score import Folder, Names, as_list, query_of
 
 Sheets = Sheet | Iterable[Sheet]
 _Plots = Mapping[str, Callable[[], Chart] | str]
@@ -41,15 +40,14 @@ def look_of(
     rename: Mapping[str, str] | None,
     style: Sheets,
     height: Length = None,
-    bands: bool = True,
-    title: str | None = None,
+    **others: Any,
 ) -> Look:
     """The options of `plot` and `show`, with trackers and datasets under their stored names."""
     trackers, sheets = trackers_of(evaluations), as_list(style)
     styles = styles_for(evaluations[0].results.root, trackers, sheets)
     chosen = frozenset(resolve_trackers(as_list(highlight), trackers))
     names = renamed(rename, [each.dataset.name for each in evaluations], trackers)
-    return Look(styles, inches(width), inches(height), bands, chosen, names, title, sheets)
+    return Look(styles, inches(width), inches(height), chosen, names, sheets, **others)
 
 
 @checked
@@ -76,9 +74,9 @@ def plot(
     The arguments are the options of `trackbench plot`. Nothing is written without `output`, which
     is a folder or one figure's file.
     """
-    query = query_of(dataset, trackers, sequences, protocol, data, results)
+    query = Query(dataset, trackers, sequences, protocol, data, results)
     evaluation = find_one_evaluation(query)
-    look = look_of([evaluation], width, highlight, rename, style, height, bands, title)
+    look = look_of([evaluation], width, highlight, rename, style, height, bands=bands, title=title)
     where = Path(output) if output else None
     (plots,) = _chosen([evaluation], look, as_list(figures), query, False, where)
     if not figures:
@@ -182,7 +180,7 @@ def _drawn(
                 if path.suffix.lower() != ".csv":
                     save(figure, path)
                 elif curves:
-                    write_text(path, as_csv(charts.curve_rows(curves)))
+                    write_file(path, as_csv(charts.curve_rows(curves)))
                 else:
                     raise UsageError(f"{name} has no curves. `score --format csv` has its numbers.")
             yield name, figure

@@ -3,12 +3,11 @@
 import html
 from pathlib import Path, PosixPath
 
-from trackbench.arguments import checked
+from trackbench.arguments import Folder, Names, Paths, checked
 from trackbench.errors import UsageError
-from trackbench.evaluation.finding import find_evaluations
+from trackbench.evaluation.finding import Query, find_evaluations
 from trackbench.reporting.render.html.page import write_report
 from trackbench.tasks.choices import guard
-from trackbench.tasks.score import Folder, Names, Paths, query_of
 
 _SUFFIXES = ".html", ".htm"
 
@@ -41,7 +40,7 @@ def report(
     # Under any other name, it could replace a stored run or a tracker's code.
     if output and (Path(output).suffix.lower() not in _SUFFIXES or Path(output).is_dir()):
         raise UsageError(f"The report is a file whose name ends in .html, which {output} is not.")
-    evaluations = find_evaluations(query_of(dataset, trackers, sequences, protocol, data, results))
+    evaluations = find_evaluations(Query(dataset, trackers, sequences, protocol, data, results))
     path = ReportPath(output or evaluations[0].results.root / "report.html")
     guard([path], evaluations)
     write_report(evaluations, path, stressed_in_full=bool(dataset))

@@ -3,11 +3,12 @@
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from trackbench.arguments import checked
+from trackbench.arguments import Folder, Names, Paths, as_list, checked
 from trackbench.datasets import require_sequences
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.evaluation.evaluation import Evaluation
@@ -20,10 +21,9 @@ from trackbench.messages import note
 from trackbench.results.selection import NothingToScoreError, resolve_tracker, stored_runs
 from trackbench.results.store import DatasetResults, Results
 from trackbench.running.plan import StaleResultsError, is_worth_keeping
-from trackbench.running.sending import Entrant
-from trackbench.running.session import RunSummary, session
+from trackbench.running.session import RunSummary, Session, session
 from trackbench.running.settings import RunSettings, named_trackers
-from trackbench.tasks.score import Folder, Names, as_frame, as_list
+from trackbench.tasks.score import as_frame
 from trackbench.tasks.scorefile import write_scores
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Benchmarked:
 @checked
 def run(
     trackers: object,
-    dataset: str | Path | Iterable[str | Path],
+    dataset: Paths,
     *,
     sequences: Names = (),
     names: Names = (),
@@ -62,7 +62,7 @@ def run(
     by: Literal["sequence", "attribute", "frame"] | None = None,
     data: Folder = None,
     results: Folder = None,
-    **settings: object,
+    **settings: Any,
 ) -> "pd.DataFrame":
     """Run trackers on one dataset or several, store the boxes, and return the scores.
 
@@ -71,15 +71,12 @@ def run(
     memory_limit, cluster, overwrite and debug. A run that fails is counted and flagged. A gate
     that fails, or a sequence that cannot be run at all, raises once the rest is stored.
     """
-    chosen = RunSettings.of(settings)
     if isinstance(grid, Mapping):
         grid = [f"{key}={','.join(map(format_value, as_list(v)))}" for key, v in grid.items()]
     if isinstance(fail_under, Mapping):
         fail_under = [f"{subject}={value}" for subject, value in fail_under.items()]
-    named = named_trackers(as_list(trackers), as_list(names), as_list(grid))
-    gates = Gates.parse(map(str, as_list(fail_under)), baseline, max_drop, list(named))
-    places = places_of(Results(results), as_list(dataset), data, as_list(sequences))
-    with benchmark(places, named, chosen, gates) as done:
+    which = trackers, names, grid, dataset, sequences, data, results
+    with benchmark(*which, fail_under, baseline, max_drop, **settings) as done:
         for message in (*done.failures, *map(str, done.verdicts)):
             note(message)
         if problems := [*done.faults, *(str(each) for each in done.verdicts if not each.passed)]:
@@ -95,7 +92,7 @@ def prepared(
     return DatasetResults(store.root, require_sequences(fetch_if_needed(found, sequences)))
 
 
-def places_of(
+def _places(
     store: Results, datasets: list[str | Path], data: Folder, sequences: list[str]
 ) -> list[Place]:
     """Among several datasets, each takes those of the named sequences that it holds."""
@@ -121,49 +118,58 @@ def places_of(
     return list(places.values())
 
 
+@checked
 @contextmanager
 def benchmark(
-    places: list[Place], trackers: dict[str, Entrant], settings: RunSettings, gates: Gates
+    trackers: object,
+    names: Names,
+    grid: Names,
+    datasets: Paths,
+    sequences: Names,
+    data: Folder,
+    results: Folder,
+    floors: float | str | Iterable[float | str],
+    baseline: str | None,
+    max_drop: float | None,
+    **options: object,
 ) -> Iterator[Benchmarked]:
-    """The runs behind the evaluations can be read until the block ends."""
-    if gates.baseline and settings.debug:
+    """Takes the options of `trackbench run`. Its runs can be read until the block ends."""
+    settings = RunSettings.of(options)
+    named = named_trackers(as_list(trackers), as_list(names), as_list(grid))
+    gates = Gates(map(str, as_list(floors)), baseline, max_drop, list(named))
+    places = _places(Results(results), as_list(datasets), data, as_list(sequences))
+    if baseline and settings.debug:
         raise UsageError("--debug cannot go with --baseline.")
-    for results, _ in places if gates.baseline else ():
-        resolve_tracker(str(gates.baseline), list({*trackers, *results.trackers()}))
-    done = Benchmarked()
-    needs_speed = gates.need_speed(settings.chosen_protocol())
-    with _sparing_stored(places, trackers, settings) as places:
-        with session(trackers, settings) as running:
-            for results, sequences in places:
+    for place in places if baseline else ():
+        resolve_tracker(str(baseline), list({*named, *place.results.trackers()}))
+    done, needs_speed = Benchmarked(), gates.need_speed(settings.chosen_protocol())
+    with _sparing_stored(places, named, settings) as places:
+        with session(named, settings) as running:
+            for place in places:
                 try:
-                    summary = running.run(results, sequences, needs_speed=needs_speed)
+                    summary = running.run(*place, needs_speed=needs_speed)
                 except StaleResultsError as error:
                     if len(places) == 1:
                         raise
                     note(str(error))
                     summary = RunSummary([], faults=[str(error)])
-                where = f"{results.dataset.name}: " if len(places) > 1 else ""
+                where = f"{place.results.dataset.name}: " if len(places) > 1 else ""
                 done.failures += [where + message for message in summary.failures]
                 done.faults += [where + message for message in summary.faults]
-                built = [name for name in trackers if name not in running.refused]
-                _score(done, Place(results, sequences), summary, built, settings, gates)
+                _score(done, place, summary, running, gates)
             done.faults += running.refused.values()
         yield done
 
 
 def _score(
-    done: Benchmarked,
-    place: Place,
-    summary: RunSummary,
-    trackers: list[str],
-    settings: RunSettings,
-    gates: Gates,
+    done: Benchmarked, place: Place, summary: RunSummary, running: Session, gates: Gates
 ) -> None:
     results, asked = place
+    trackers = [version.setup.name for version in running.versions]
 
     def scores(names: list[str], sequences: list[str]) -> list[Evaluation]:
         try:
-            return evaluate(results, stored_runs(results, names), sequences, settings.protocol)
+            return evaluate(results, names, sequences, running.protocol.name)
         except NothingToScoreError:
             if not (summary.faults or summary.failures):
                 raise
@@ -175,12 +181,11 @@ def _score(
             archive = write_submission(results, name, runs.keys, results.submission_path(name))
             note(f"The archive to submit is {archive}.")
     elif summary.sequences:
-        shown = trackers
         if gates.baseline:
             baseline = resolve_tracker(gates.baseline, list({*trackers, *results.trackers()}))
-            shown = list(dict.fromkeys([*trackers, baseline]))
-            gates = replace(gates, baseline=baseline)
-        judged = scores(shown, summary.sequences)
+            gates = copy(gates)  # a pattern may match another tracker on the next dataset
+            gates.baseline = baseline
+        judged = scores([*trackers, *filter(None, [gates.baseline])], summary.sequences)
         done.evaluations += judged
         if summary.faults and (gates.floors or gates.baseline):  # what was not run is lacking
             judged = scores(trackers, asked)

@@ -1,11 +1,10 @@
 """Scoring and comparing stored results."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from trackbench.arguments import checked
+from trackbench.arguments import Folder, Names, checked
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.finding import Query, find_comparisons, find_evaluations
@@ -17,10 +16,6 @@ from trackbench.results.store import Results
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Names = str | Iterable[str]
-Folder = str | Path | None
-Paths = str | Path | Iterable[str | Path]
 
 
 @checked
@@ -48,7 +43,7 @@ def score(
     Returns:
         The rows and columns of `trackbench score --format csv`.
     """
-    query = query_of(dataset, trackers, sequences, protocol, data, results)
+    query = Query(dataset, trackers, sequences, protocol, data, results)
     return as_frame(find_evaluations(query), by)
 
 
@@ -68,7 +63,7 @@ def compare(
 
     `measure` is a column of `score`, by default the ranking one. The other arguments are as there.
     """
-    query = query_of(dataset, (a, b), sequences, protocol, data, results)
+    query = Query(dataset, (a, b), sequences, protocol, data, results)
     return find_comparisons(query, measure, one=True)[0]
 
 
@@ -77,12 +72,12 @@ def gated(
 ) -> tuple[list[Evaluation], list[Verdict]]:
     """The selected scores, with the baseline's beside them, and what the gates say of them."""
     query = Query(**selection)
-    beside = (baseline,) if baseline and query.trackers else ()
+    beside = [baseline] if baseline and query.trackers else []
     evaluations = find_evaluations(replace(query, trackers=query.trackers + beside))
     names = list(dict.fromkeys(name for each in evaluations for name in each.entrants))
     if baseline:
         baseline = resolve_tracker(baseline, names)
-    gates = Gates.parse(floors, baseline, max_drop, names)
+    gates = Gates(floors, baseline, max_drop, names)
     only = [name for each in query.trackers for name in match_trackers([each], names) or [each]]
     if not (query.datasets and (gates.floors or baseline)):
         return evaluations, gates.judge(evaluations, only)
@@ -92,25 +87,6 @@ def gated(
         dataset = Results(query.results).dataset(name, query.data).dataset
         verdicts += gates.judge([e for e in evaluations if e.dataset.spec == dataset.spec], only)
     return evaluations, verdicts
-
-
-def as_list(value: Any) -> list[Any]:
-    """An argument that takes one value or several, as a list."""
-    is_one = isinstance(value, str | bytes | type | Mapping) or not isinstance(value, Iterable)
-    return [value] if is_one else list(value)
-
-
-def query_of(
-    datasets: Paths | None,
-    trackers: Names,
-    sequences: Names,
-    protocol: str | None,
-    data: Folder,
-    results: Folder,
-) -> Query:
-    """The query for the arguments that the Python functions share."""
-    named = tuple(as_list(datasets)) if datasets else ()
-    return Query(named, (*as_list(trackers),), (*as_list(sequences),), protocol, data, results)
 
 
 def as_frame(evaluations: list[Evaluation], by: str | None) -> "pd.DataFrame":

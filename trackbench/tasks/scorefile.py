@@ -14,8 +14,7 @@ import numpy as np
 from trackbench.datasets import Dataset
 from trackbench.errors import TrackbenchError
 from trackbench.evaluation.evaluation import Evaluation
-from trackbench.evaluation.finding import evaluate
-from trackbench.io.files import digest, is_clutter, write_text
+from trackbench.io.files import digest, is_clutter, write_file
 from trackbench.messages import note
 from trackbench.protocols import PROTOCOLS
 from trackbench.reporting.content.rows import Row, score_rows
@@ -54,7 +53,7 @@ def write_scores(results: DatasetResults) -> list[Evaluation]:
             # One of the group is scored in any case, to learn how the measure weighs its counts.
             stale = [name for name in stored if stamps[name] not in kept] or [*stored][:1]
             with suppress(NothingToScoreError):
-                (scored,) = evaluate(results, {name: stored[name] for name in stale}, [], protocol)
+                scored = Evaluation(results, PROTOCOLS[protocol], {n: stored[n] for n in stale}, [])
                 evaluations.append(scored)
                 kept |= {stamps[name]: part for name, part in _parts_of(scored)}
                 parts |= {stamp: kept[stamp] for stamp in stamps.values() if stamp in kept}
@@ -64,8 +63,8 @@ def write_scores(results: DatasetResults) -> list[Evaluation]:
         note(f"scores.csv could not be written: {error}")
         (results.folder / "scores.csv").unlink(missing_ok=True)
         return []
-    write_text(results.folder / "scores.csv", as_csv(rows))
-    write_text(results.folder / _KEPT, json.dumps(parts))
+    write_file(results.folder / "scores.csv", as_csv(rows))
+    write_file(results.folder / _KEPT, json.dumps(parts))
     return evaluations
 
 
@@ -92,7 +91,7 @@ def _stamps(results: DatasetResults, protocol: str, stored: dict[str, Stored]) -
 def _labels_of(dataset: Dataset, name: str) -> object:
     each = dataset.load(name)
     absent = None if each.absent is None else digest(each.absent.tobytes())
-    return name, each.truth_digest(), absent, each.video, each.frame_size, each.origin
+    return name, each.truth_digest, absent, each.video, each.frame_size, each.origin
 
 
 def _states_of(folder: Path, suffix: str) -> list[tuple[str, int, int]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from trackbench.arguments import Count, checked
+from trackbench.arguments import Count, Folder, Names, as_list, checked
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.finding import Query, find_one_evaluation
@@ -17,7 +17,6 @@ from trackbench.reporting.render.figures.pictures import Strip, strip_figure, wr
 from trackbench.reporting.render.figures.style import Look
 from trackbench.tasks.choices import Length, guard, plots_folder
 from trackbench.tasks.plot import Sheets, look_of
-from trackbench.tasks.score import Folder, Names, as_list, query_of
 
 _MOST_FRAMES = 120
 
@@ -47,13 +46,13 @@ def show(
     The arguments are the options of `trackbench show`. Each of `frames` is a number in the dataset,
     or SEQUENCE:NUMBER. Nothing is written without `output`, which names a picture or a video.
     """
-    query = query_of(dataset, trackers, sequences, protocol, data, results)
+    query = Query(dataset, trackers, sequences, protocol, data, results)
     found, strips = find_strips(query, as_list(frames), count, run, repeat)
-    look = look_of(found, width, highlight, rename, style)
+    look = look_of(found, width, highlight, rename, style, zoom=zoom)
     if output:
-        write_strips(found, strips, look, zoom, Path(output))
+        write_strips(found, strips, look, Path(output), video=False)
     with look.drawing():
-        return strip_figure(strips, look, zoom)
+        return strip_figure(strips, look)
 
 
 @checked
@@ -63,7 +62,7 @@ def find_strips(
     """Each sequence is looked up alone, so they may differ in dataset and in trackers."""
     if not query.sequences:
         raise UsageError("There is nothing to show: name a sequence.")
-    found = [find_one_evaluation(replace(query, sequences=(name,))) for name in query.sequences]
+    found = [find_one_evaluation(replace(query, sequences=name)) for name in query.sequences]
     strips = []
     for evaluation, numbers in zip(found, _frame_numbers(frames, found), strict=True):
         if (sequence := evaluation.results.with_frames(name := evaluation.sequences[0])) is None:
@@ -80,12 +79,7 @@ def find_strips(
 
 
 def write_strips(
-    found: list[Evaluation],
-    strips: list[Strip],
-    look: Look,
-    zoom: bool | None,
-    path: Path | None,
-    video: bool = False,
+    found: list[Evaluation], strips: list[Strip], look: Look, path: Path | None, video: bool
 ) -> Path:
     """Write a picture or a video, by default among the plots, and give its path."""
     name = safe_name("+".join(each.sequences[0] for each in found))
@@ -93,7 +87,7 @@ def write_strips(
     guard([path], found, *look.files)
     if path.suffix.lower() in PICTURES and not video:
         with look.drawing():
-            save(strip_figure(strips, look, zoom), path)
+            save(strip_figure(strips, look), path)
     elif len(strips) > 1:
         raise UsageError(f"Several sequences make a picture ({', '.join(PICTURES)}), not a video.")
     else:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from trackbench.arguments import Rule, checked
+from trackbench.arguments import Folder, Names, Paths, Rule, as_list, checked
 from trackbench.datasets.stress.dataset import StressedSet
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.finding import Query, find_evaluations
-from trackbench.io.files import write_text
+from trackbench.io.files import write_file
 from trackbench.messages import note
 from trackbench.reporting.content.paper import columns as paper
 from trackbench.reporting.content.paper.leaderboard import Leaderboard
@@ -22,7 +22,6 @@ from trackbench.results.run import Provenance
 from trackbench.results.selection import resolve_tracker, resolve_trackers
 from trackbench.results.store import Results
 from trackbench.tasks.choices import guard, renamed, trackers_of
-from trackbench.tasks.score import Folder, Names, Paths, as_list, query_of
 
 _LABEL = Rule(re.compile(r"[\w:./+-]+", re.ASCII).fullmatch, "letters, digits and : . - _")
 FORMS = {".tex": "latex", ".md": "markdown", ".csv": "csv", ".json": "json"}
@@ -56,13 +55,13 @@ def table(
         raise UsageError(f"{output} must end in one of {', '.join(FORMS)}.")
     files, chosen = list(dict.fromkeys(map(Path, as_list(quote)))), as_list(trackers)
     chosen += [baseline] if baseline and chosen else []
-    query = query_of(datasets, chosen, sequences, None, data, results)
+    query = Query(datasets, chosen, sequences, None, data, results)
     quotes = [each for path in files for each in read_quotes(path)]
     order, only_quoted = _datasets(query, quotes)
     stored = [given for given, name in order.items() if name not in only_quoted]
     if order and not stored:
         raise UsageError("Name at least one dataset that has stored results.")
-    found = _evaluations(replace(query, datasets=(*stored,)), as_list(protocols))
+    found = _evaluations(replace(query, datasets=stored), as_list(protocols))
     everyone = [*trackers_of(found), *(each.tracker for each in quotes)]
     names = renamed(rename, [*(each.dataset.name for each in found), *only_quoted], everyone)
 
@@ -92,7 +91,7 @@ def table(
     made = PaperTable(*board.table(caption, label))
     if output:
         guard([Path(output)], found, *files)
-        write_text(Path(output), getattr(made, FORMS[Path(output).suffix.lower()]))
+        write_file(Path(output), getattr(made, FORMS[Path(output).suffix.lower()]))
     return made
 
 

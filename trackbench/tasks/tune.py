@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from trackbench.arguments import Folder
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.evaluation.comparison import Comparison
 from trackbench.evaluation.evaluation import Evaluation
@@ -15,21 +16,16 @@ from trackbench.loading.options import Option
 from trackbench.loading.registry import Factory
 from trackbench.loading.specs import Spec, format_value
 from trackbench.messages import counted, listed, note, silenced
-from trackbench.results.selection import stored_runs
 from trackbench.results.store import DatasetResults, Results
 from trackbench.running.session import session
 from trackbench.running.settings import RunSettings, named_trackers
 from trackbench.running.workers.job import CannotStartError
 from trackbench.tasks.run import Place, prepared
-from trackbench.tasks.score import Folder
 
-try:
+_NEEDS_EXTRA = 'tune needs an extra (run pip install ".[tune]" in the trackbench folder)'
+with TrackbenchError.instead_of(ImportError, _NEEDS_EXTRA):
     import optuna
     from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
-except ImportError:
-    raise TrackbenchError(
-        'tune needs an extra: run pip install ".[tune]" in the trackbench folder.'
-    ) from None
 
 Range = optuna.distributions.BaseDistribution
 Space = dict[str, Range]
@@ -57,7 +53,7 @@ def tune(
 
     With it comes its comparison with the untuned one on the held-out sequences, if it is another.
     """
-    chosen, store, untuned = RunSettings(**settings), Results(results), Spec.parse(spec)
+    chosen, store, untuned = RunSettings.of(settings), Results(results), Spec.parse(spec)
 
     def place_of(name: str, spellings: list[str]) -> Place:
         found = prepared(store, name, data, spellings).dataset
@@ -83,8 +79,9 @@ def tune(
     if best == str(untuned):
         return best, None
     evaluation = _evaluated([best, str(untuned)], test, chosen)
-    comparison = Comparison.of(evaluation, best, str(untuned), evaluation.headline)
-    return best, replace(comparison, a="tuned", b="untuned")
+    comparison = Comparison(evaluation, best, str(untuned), evaluation.headline)
+    comparison.a, comparison.b = "tuned", "untuned"
+    return best, comparison
 
 
 def hold_out(whole: Place, share: float, seed: int) -> tuple[Place, Place]:
@@ -113,8 +110,7 @@ def _evaluated(specs: list[str], place: Place, settings: RunSettings) -> Evaluat
         summary = running.run(*place)
     for problem in (*summary.faults, *summary.failures):
         note(problem)
-    stored = stored_runs(place.results, specs)
-    return evaluate(place.results, stored, summary.sequences, settings.protocol)[0]
+    return evaluate(place.results, specs, summary.sequences, settings.protocol)[0]
 
 
 def _search(

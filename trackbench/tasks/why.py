@@ -7,27 +7,20 @@ from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 from matplotlib.figure import Figure
 
-from trackbench.arguments import Rule, checked
+from trackbench.arguments import Folder, Names, Rule, checked
 from trackbench.errors import TrackbenchError
 from trackbench.evaluation.diagnosis import EVENTS, Diagnosis
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.finding import Query, find_evaluations
 from trackbench.messages import note
+from trackbench.reporting.content import why as content
 from trackbench.reporting.content.rows import Row
-from trackbench.reporting.content.why import (
-    EVENT_COLUMNS,
-    why_chart,
-    why_notes,
-    why_rows,
-    why_tables,
-)
 from trackbench.reporting.render.figures.canvas import save
 from trackbench.reporting.render.figures.charts import chart_figure
 from trackbench.reporting.render.figures.style import Look, drawing
 from trackbench.reporting.render.text import as_data_frame
 from trackbench.reporting.table import Note, Table
 from trackbench.tasks.choices import plots_folder
-from trackbench.tasks.score import Folder, Names, query_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,9 +60,9 @@ def why(
 
     `by` is "sequence" or "event". `.attrs` holds the "sentences", and the "figures" written.
     """
-    query = query_of(dataset, trackers, sequences, protocol, data, results)
+    query = Query(dataset, trackers, sequences, protocol, data, results)
     frame = explain(query, measure, by, events).frame()
-    return frame.reindex(columns=EVENT_COLUMNS) if frame.empty else frame
+    return frame.reindex(columns=content.EVENT_COLUMNS) if frame.empty else frame
 
 
 @checked
@@ -78,12 +71,12 @@ def explain(query: Query, measure: str | None, by: str | None, events: NotNegati
     if not (labelled := [each for each in find_evaluations(query) if each.has_truth]):
         raise TrackbenchError("These sequences have only a first box: use `trackbench label`.")
     diagnoses = [Diagnosis(evaluation, measure, events) for evaluation in labelled]
-    figures = {d.evaluation: partial(chart_figure, why_chart(d), Look()) for d in diagnoses}
+    draw = {d.evaluation: partial(chart_figure, content.why_chart(d), Look()) for d in diagnoses}
     return Findings(
-        (table for each in diagnoses for table in why_tables(each, by)),
-        [row for each in diagnoses for row in why_rows(each, by)],
-        [remark for each in diagnoses for remark in why_notes(each)],
-        [path for each, make in figures.items() for path in written(each, "why", make)],
+        (table for each in diagnoses for table in content.why_tables(each, by)),
+        [row for each in diagnoses for row in content.why_rows(each, by)],
+        [remark for each in diagnoses for remark in content.why_notes(each)],
+        [path for each, make in draw.items() for path in written(each, "why", make)],
     )
 
 

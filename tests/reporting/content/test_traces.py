@@ -24,7 +24,9 @@ def test_the_strip_picks_where_each_tracker_lost_the_target():
         overlap = np.full(200, 0.8)
         for start, stop in losses:
             overlap[start:stop] = 0
-        return Trace("t", None, overlap, *[None] * 7)
+        made = Trace.__new__(Trace)
+        made.overlap = overlap
+        return made
 
     labelled = Sequence("s", square_boxes(200), None)
     traces = [trace((20, 22), (120, 200)), trace((60, 70))]

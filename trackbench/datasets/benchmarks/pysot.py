@@ -4,24 +4,42 @@ import json
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from trackbench.errors import TrackbenchError
 from trackbench.io.boxfiles import read_text
 from trackbench.io.frames import FRAME_FOLDERS, ImageFiles, frame_folders
-from trackbench.regions import Flags, Floats
+from trackbench.regions import Flags
+
+_MALFORMED = (ValueError, TypeError, AttributeError, RecursionError)
 
 
-class Entry(NamedTuple):
-    source: Path
-    rows: Floats
-    images: str
-    """A path a line, from the file's folder. One string takes a fraction of a list's memory."""
-    attributes: list[str]
-    flags: dict[str, Flags]
-    absent: Flags | None = None
+class Entry:
+    """One sequence's object in the file `source`."""
+
+    def __init__(self, source: Path, fields: dict[str, Any]) -> None:
+        regions = fields.pop("gt_rect")
+        widths = set(map(len, regions))
+        if not (widths & {4, 8} and widths <= {0, 1, 4, 8}):
+            raise ValueError("a row of gt_rect has 4 or 8 numbers")
+        width = max(widths)
+        if len(widths) > 1:  # a lone 0 or NaN stands for an absent target
+            regions = [(row if len(row) > 1 else []) for row in regions]
+            regions = [row + [np.nan] * (width - len(row)) for row in regions]
+        self.source, self.rows = source, np.array(regions, float)
+        self.images = "\n".join(fields.pop("img_names", []))
+        """A path a line, from the file's folder. One string takes far less memory than a list."""
+        self.attributes = list(map(str, fields.pop("attr", None) or []))
+        self.flags: dict[str, Flags] = {
+            key: np.array(values) > 0
+            for key, values in fields.items()
+            if isinstance(values, list) and all(isinstance(each, int | float) for each in values)
+        }
+        self.absent = self.flags.get("absent")
+        if self.absent is not None and len(self.absent) != len(regions):
+            raise ValueError("absent and gt_rect differ in length")
 
     def tags(self, names: Iterable[str], length: int) -> dict[str, Flags]:
         """VOT's attributes of each frame. A list leaves out its trailing zeros."""
@@ -48,39 +66,15 @@ def read_json(path: Path) -> dict[str, Entry]:
 @lru_cache(maxsize=2)
 def _read_json(path: Path, *version: int) -> dict[str, Entry]:
     def as_entry(fields: dict[str, Any]) -> Any:
-        return _entry(path, fields) if "gt_rect" in fields else fields
+        return Entry(path, fields) if "gt_rect" in fields else fields
 
-    try:
+    with TrackbenchError.instead_of(_MALFORMED, f"{path} is not one of pysot's dataset files"):
         entries: dict[str, Entry] = json.loads(read_text(path), object_hook=as_entry)
         if not all(isinstance(entry, Entry) for entry in entries.values()):
             raise ValueError("each sequence needs a gt_rect")
-    except (ValueError, TypeError, AttributeError, RecursionError) as error:
-        raise TrackbenchError(f"{path} is not one of pysot's dataset files: {error}.") from error
     # In pysot's `absent`, 1 marks a visible target, and in some copies 0. Most frames show it.
-    marks = {name: e.flags["absent"] for name, e in entries.items() if "absent" in e.flags}
+    marks = {entry: entry.absent for entry in entries.values() if entry.absent is not None}
     visible = 2 * sum(map(np.sum, marks.values())) > sum(map(len, marks.values()))
-    return entries | {
-        name: entries[name]._replace(absent=flags != visible) for name, flags in marks.items()
-    }
-
-
-def _entry(path: Path, fields: dict[str, Any]) -> Entry:
-    regions = fields.pop("gt_rect")
-    widths = set(map(len, regions))
-    if not (widths & {4, 8} and widths <= {0, 1, 4, 8}):
-        raise ValueError("a row of gt_rect has 4 or 8 numbers")
-    width = max(widths)
-    if len(widths) > 1:  # a lone 0 or NaN stands for an absent target
-        regions = [(row if len(row) > 1 else []) for row in regions]
-        regions = [row + [np.nan] * (width - len(row)) for row in regions]
-    images, attributes = fields.pop("img_names", []), fields.pop("attr", None) or []
-    flags = {
-        key: np.array(values) > 0
-        for key, values in fields.items()
-        if isinstance(values, list) and all(isinstance(value, int | float) for value in values)
-    }
-    if "absent" in flags and len(flags["absent"]) != len(regions):
-        raise ValueError("absent and gt_rect differ in length")
-    return Entry(
-        path, np.array(regions, float), "\n".join(images), list(map(str, attributes)), flags
-    )
+    for entry, flags in marks.items():
+        entry.absent = flags != visible
+    return entries

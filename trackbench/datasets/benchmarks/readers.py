@@ -1,8 +1,8 @@
-"""What some benchmarks of boxes need besides the common reader."""
+"""What some benchmarks need besides the common reader."""
 
 import re
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from trackbench import limits
 from trackbench.datasets.base import Sequence, no_frames
 from trackbench.datasets.benchmarks.base import Benchmark, Downloads, Loaders, flags_by_frame
+from trackbench.datasets.labels.masks import VOID, objects_in, read_masks
 from trackbench.datasets.labels.mot import read_mot
 from trackbench.errors import DataError
 from trackbench.io.boxfiles import read_boxes, read_flags, read_text
@@ -18,6 +19,7 @@ from trackbench.regions import Floats, padded
 
 # A box file stops at its last annotated frame, so it does not give the video's length.
 _PROST_FRAMES = {"board": 698, "box": 1161, "lemming": 1336, "liquor": 1741}
+_SPLITS = {"davis2016_val": "ImageSets/480p/val.txt", "davis2017": "ImageSets/2017/val.txt"}
 
 
 class Tc128(Benchmark):
@@ -171,6 +173,50 @@ class Mot15(Benchmark):
         return found
 
 
+class Davis(Benchmark):
+    """DAVIS 2016 (Perazzi and others), with a mask in every frame, or its validation split."""
+
+    def __init__(self, name: str, data_root: Path) -> None:
+        super().__init__(name, data_root)
+        # Decoding the PNGs is slow, and all their run lengths take only tens of megabytes.
+        self._tracks = cache(
+            lambda masks: read_masks(image_folder(masks, masks.name).paths, no_frames()).tracks
+        )
+
+    def downloads(self) -> Downloads:
+        """A split's file lists its videos by their names, or by their frames' paths."""
+        found = super().downloads()
+        split = self.folder / _SPLITS.get(self.name, "")
+        if not (found and (split.is_file() or self.name == "davis2016_val")):
+            return found
+        words = set(read_text(split).replace("/", " ").split())
+        return {video: paths for video, paths in found.items() if video in words}
+
+    def read(self, name: str, truth: Path, frames: Path) -> Sequence:
+        video = truth.name
+        own = [each for each in self._tracks(truth) if name in (video, f"{video}_{each.name}")]
+        if len(own) != 1:
+            raise DataError(
+                f"{truth} has {len(own)} objects for {name}, where it should have one. "
+                "For the edition with several objects a video, give --dataset davis2017."
+            )
+        track = replace(own[0], rate=self.facts.rate)
+        return track.as_sequence(name, video, partial(image_folder, frames, name))
+
+
+class Davis2017(Davis):
+    """DAVIS 2017 (Pont-Tuset and others). Each object of a first mask is a sequence: `judo_1`."""
+
+    def downloads(self) -> Downloads:
+        return {
+            f"{video}_{value}": (masks, frames)
+            for video, (masks, frames) in super().downloads().items()
+            for first in image_paths(masks)[:1]
+            for value in objects_in(first)[0]
+            if value != VOID
+        }
+
+
 def _words_in(path: Path) -> str | None:
     """The file's words on one line, or None if it is missing or empty."""
     return " ".join(read_text(path).split()) or None if path.is_file() else None
@@ -181,8 +227,6 @@ def _read_corners(path: Path) -> Floats:
     lines = read_text(path).replace(",", " ").strip().splitlines()
     if not lines:
         raise DataError(f"{path} holds no rows of numbers.")
-    try:
+    with DataError.instead_of(ValueError, f"{path} lacks x1 y1 x2 y2 in columns 2 to 5"):
         corners = np.loadtxt(lines, usecols=(1, 2, 3, 4), ndmin=2)
-    except ValueError as error:
-        raise DataError(f"{path} lacks x1 y1 x2 y2 in columns 2 to 5: {error}") from error
     return np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]])

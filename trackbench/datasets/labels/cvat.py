@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
 
@@ -22,19 +22,26 @@ _SHAPES = ("box", "polygon", "ellipse", "mask")
 _EXPORTED_FRAME = re.compile(r"frame_\d{6,}")
 
 
-@dataclass
 class _Task:
     """One video's tracks. Calling it fits them to the frames."""
 
-    path: Path
-    tracks: list[Element]
-    numbers: range
-    """The task's frames, counted in the video from 0. Empty if not stated."""
-    frame_size: Size | None
-    offset: int = 0
+    offset = 0
     """A project numbers its frames on from one task to the next, within a subset."""
     images: Path | None = None
     """Where a project's export puts the frames of all the subset's tasks."""
+
+    def __init__(self, path: Path, meta: Element, root: Element, tracks: list[Element]) -> None:
+        self.path, self.tracks = path, tracks
+        start = _whole(path, meta.findtext("start_frame") or "0", "<start_frame>")
+        size = _whole(path, meta.findtext("size") or "0", "<size>")
+        found = re.search(r"step\s*=\s*0*([1-9]\d{0,8})", meta.findtext("frame_filter") or "")
+        step = int(found[1]) if found else 1
+        self.numbers = range(start, start + step * size, step)
+        """The task's frames, counted in the video from 0. Empty if not stated."""
+        self.frame_size: Size | None = None
+        for stated in meta.findall("original_size") + root.findall("meta/original_size"):
+            width, height = (_whole(path, stated.findtext(tag), tag) for tag in ("width", "height"))
+            self.frame_size = width, height
 
     def __call__(self, frames: Frames) -> Labels:
         frames, numbers = self._numbered(frames)
@@ -121,10 +128,8 @@ class _Task:
 
 def open_cvat(path: Path) -> dict[str, Reader]:
     """A reader for each video that has tracks in the file, by the video's name."""
-    try:
+    with DataError.instead_of((ParseError, DefusedXmlException), f"{path} is not XML"):
         root = ElementTree.fromstring(decoded(path).strip())
-    except (ParseError, DefusedXmlException) as error:
-        raise DataError(f"{path} is not XML that can be read: {error}.") from error
     if root.tag != "annotations":
         raise DataError(f"{path} is not CVAT's XML: it starts with <{root.tag}>.")
     tracks = root.findall("track")
@@ -134,13 +139,13 @@ def open_cvat(path: Path) -> dict[str, Reader]:
     if not metas:
         meta = next(iter(root.findall("meta/task") + root.findall("meta/job")), Element("task"))
         source = meta.findtext("source") or root.findtext("meta/source") or meta.findtext("name")
-        return {source or "": _task(path, meta, root, tracks)}
+        return {source or "": _Task(path, meta, root, tracks)}
     readers: dict[str, Reader] = {}
     offsets: Counter[str] = Counter()
     uses = Counter(meta.findtext("source") for meta in metas)
     for meta in metas:
         own = [track for track in tracks if track.get("task_id") == meta.findtext("id")]
-        task, subset = _task(path, meta, root, own), meta.findtext("subset") or "default"
+        task, subset = _Task(path, meta, root, own), meta.findtext("subset") or "default"
         task.offset, task.images = offsets[subset], path.parent / "images" / subset
         offsets[subset] += task.numbers.stop
         source, name = meta.findtext("source"), meta.findtext("name")
@@ -154,19 +159,6 @@ def exported_images(readers: dict[str, Reader]) -> dict[str, Path]:
     """For each video of a CVAT project, the folder that an export with images has its frames in."""
     tasks = {video: reader for video, reader in readers.items() if isinstance(reader, _Task)}
     return {video: task.images for video, task in tasks.items() if task.images}
-
-
-def _task(path: Path, meta: Element, root: Element, tracks: list[Element]) -> _Task:
-    start, size = (
-        _whole(path, meta.findtext(tag) or "0", f"<{tag}>") for tag in ("start_frame", "size")
-    )
-    found = re.search(r"step\s*=\s*0*([1-9]\d{0,8})", meta.findtext("frame_filter") or "")
-    step = int(found[1]) if found else 1
-    frame_size = None
-    for stated in meta.findall("original_size") + root.findall("meta/original_size"):
-        width, height = (_whole(path, stated.findtext(each), each) for each in ("width", "height"))
-        frame_size = width, height
-    return _Task(path, tracks, range(start, start + step * size, step), frame_size)
 
 
 def _region(path: Path, identity: str, shape: Element) -> list[float]:

@@ -135,7 +135,9 @@ def _track(identity: str, region: _Json, tags: frozenset[str], frames: Frames) -
     absent = ~is_enabled[before] & (places >= keys[before] + 1)
 
     # Until the next frame, a disabled key frame stays where it is.
-    rows = _interpolated(keys, values, np.where(is_enabled[before], places, keys[before]))
+    times = np.where(is_enabled[before], places, keys[before])
+    values[:, 4] = np.unwrap(values[:, 4], period=360)  # turn the shorter way round
+    rows = np.column_stack([np.interp(times, keys, column) for column in values.T])
     rows = np.where(absent[:, None], np.nan, rows.round(6))
     if len(keys) == 1:
         rows[1:] = np.nan  # only the first box was drawn
@@ -144,12 +146,6 @@ def _track(identity: str, region: _Json, tags: frozenset[str], frames: Frames) -
     boxes, polygons = turned(boxes, rows[:, 4], rows[:, :2])
     track = Track(identity, boxes, attributes=tags, absent=absent, polygons=polygons)
     return replace(track, first=first, first_number=first + 1)
-
-
-def _interpolated(keys: Floats, values: Floats, places: Floats) -> Floats:
-    """Rows of `x, y, w, h, degrees` between key frames, turning the shorter way round."""
-    columns = [*values[:, :4].T, np.unwrap(values[:, 4], period=360)]
-    return np.column_stack([np.interp(places, keys, column) for column in columns])
 
 
 def _places(region: _Json, point: _Json, frames: Frames) -> Floats:

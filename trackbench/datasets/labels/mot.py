@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from trackbench.datasets.labels.numbering import frame_indices
+from trackbench.datasets.labels.table import frame_indices
 from trackbench.datasets.labels.tracks import Labels, Track, checked_length
 from trackbench.errors import DataError
 from trackbench.io import boxfiles

@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 from unicodedata import normalize
 
+import numpy as np
+
+from trackbench import limits
 from trackbench.datasets.labels import table
-from trackbench.datasets.labels.antiuav import read_anti_uav
 from trackbench.datasets.labels.cvat import open_cvat
 from trackbench.datasets.labels.labelstudio import open_label_studio, without_upload_prefix
 from trackbench.datasets.labels.layout import BOX_FILE_NAME, TOOL_SUFFIXES, ClipFiles
@@ -44,13 +46,32 @@ def open_labels(path: Path) -> dict[str, Reader]:
         return {"": lambda frames: Labels([read_vot_track(path, len(frames))])}
     if path.suffix.lower() != ".json":
         return {"": partial(read_mot, path)} if is_mot(path) else table.open_table(path)
-    try:
+    with DataError.instead_of((ValueError, RecursionError), f"{path} is not JSON that can be read"):
         content = json.loads(decoded(path))
-    except (ValueError, RecursionError) as error:
-        raise DataError(f"{path} is not JSON that can be read: {error}.") from error
     if isinstance(content, dict) and content.keys() & {"gt_rect", "exist"}:
-        return {"": lambda _: read_anti_uav(path, content)}
+        return {"": lambda _: _read_anti_uav(path, content)}
     return open_label_studio(path, content)
+
+
+def _read_anti_uav(path: Path, content: dict[str, Any]) -> Labels:
+    """Anti-UAV's JSON has a box under `gt_rect` and a flag under `exist` for every frame.
+
+    As in the benchmark's toolkit, a frame where the target exists but has no box is unlabelled.
+    """
+    try:
+        boxes = np.array([row or [0] * 4 for row in content["gt_rect"]], dtype=float)
+        absent = np.array(content["exist"], dtype=float) == 0 if "exist" in content else None
+        if boxes.shape[1:] != (4,) or (np.abs(boxes) > limits.COORDINATE).any():
+            raise ValueError
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        raise DataError(
+            f"{path}: each frame needs [x, y, w, h] or [] under gt_rect, and 0 or 1 under exist."
+        ) from error
+    if absent is not None:
+        if absent.shape != (len(boxes),):
+            raise DataError(f"{path} has {absent.size} flags under exist for {len(boxes)} boxes.")
+        boxes[absent] = np.nan
+    return Labels([Track("1", boxes, absent=absent, is_whole_video=True)])
 
 
 def names_videos(path: Path) -> bool:

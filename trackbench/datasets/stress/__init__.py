@@ -16,10 +16,8 @@ _BUILT_IN = (MOTION_CHANGE, CAMERA_MOTION, ILLUM_CHANGE, OCCLUSION, SIZE_CHANGE)
 def stresses() -> dict[str, Stress]:
     known = {stress.name: stress for stress in _BUILT_IN}
     for point in sorted(entry_points(group="trackbench.stresses"), key=lambda point: point.name):
-        try:
+        with TrackbenchError.instead_of(Exception, f"The stress {point.name} failed to import"):
             stress = point.load()
-        except Exception as error:
-            raise TrackbenchError(f"The stress {point.name} failed to import: {error!r}") from error
         if not isinstance(stress, Stress) or len(stress.levels) != len(LEVELS):
             raise TrackbenchError(
                 f"The stress {point.name} is not a trackbench.Stress with three levels."

@@ -1,20 +1,75 @@
 """A dataset's clips under every stress, as one more dataset."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trackbench.datasets.base import Dataset, Rules, Sequence
 from trackbench.datasets.stress import stresses
-from trackbench.datasets.stress.base import LEVELS, Change
-from trackbench.datasets.stress.names import UNSTRESSED, Condition, StressSpec
+from trackbench.datasets.stress.base import CYCLE, LEVELS, Change
 from trackbench.datasets.stress.sequences import Excerpt
 from trackbench.errors import DataError, TrackbenchError, UsageError
 from trackbench.io.files import digest
 from trackbench.messages import counted
+
+_SPEC = re.compile(r"(.+)@stress((?:,[^,@/]*)*)")
+_SETTING = re.compile(r"(frames|seed)=\d{1,10}|only=.+")
+
+
+class StressSpec(NamedTuple):
+    base: str
+    frames: int = CYCLE
+    """The length of a clip, where 0 is the whole sequence."""
+    seed: int = 0
+    only: str = ""
+    """One attribute or condition. Such a subset shares the results of the whole."""
+
+    @classmethod
+    def parse(cls, spec: str | Path) -> "StressSpec | None":
+        """None for any other dataset, a user's file or folder of such a name included."""
+        found = _SPEC.fullmatch(str(spec))
+        if found is None or Path(spec).exists():
+            return None
+        settings = found[2].split(",")[1:]
+        if not all(map(_SETTING.fullmatch, settings)):
+            raise UsageError(f"{spec}: a stressed set takes frames=N, seed=N and only=ATTRIBUTE.")
+        given = dict(setting.split("=", 1) for setting in settings)
+        frames, seed = int(given.get("frames", CYCLE)), int(given.get("seed", 0))
+        return cls(found[1], frames, seed, given.get("only", ""))
+
+    def __str__(self) -> str:
+        defaults = self._field_defaults.items()
+        changed = [key for key, default in defaults if getattr(self, key) != default]
+        return ",".join([f"{self.base}@stress", *(f"{k}={getattr(self, k)}" for k in changed)])
+
+    def on(self, base: str | Path) -> str:
+        """The same stresses on another dataset."""
+        return str(self._replace(base=str(base)))
+
+    @property
+    def whole(self) -> "StressSpec":
+        return self._replace(only="")
+
+
+class Condition(NamedTuple):
+    attribute: str
+    level: int
+
+    def __str__(self) -> str:
+        return f"{self.attribute}-{self.level}" if self.level else self.attribute
+
+    def of(self, clip: str) -> str:
+        """The name of the clip's sequence under this condition."""
+        return f"{clip}@{self}"
+
+
+UNSTRESSED = Condition("unstressed", 0)
 
 
 class StressedSet(Dataset):
@@ -46,10 +101,8 @@ class StressedSet(Dataset):
     def load(self, name: str) -> Sequence:
         clip, condition = self.parts_of(name)
         excerpt = self._excerpt(clip)
-        try:
+        with DataError.instead_of(Exception, f"The stress {condition} failed on {clip}"):
             sequence = excerpt.changed(name, self._change(name), self._recipe(condition))
-        except Exception as error:
-            raise DataError(f"The stress {condition} failed on {clip}: {error!r}") from error
         return replace(sequence, attributes=frozenset({str(condition)}))
 
     def conditions_of(self, spellings: list[str]) -> list[Condition]:

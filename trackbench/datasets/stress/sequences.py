@@ -112,12 +112,10 @@ class _StressedFrames(Frames):
         view = viewed(frame, *self._views[index].tolist())
         if not index or self._paint is None:
             return view
-        try:
+        with DataError.instead_of(Exception, f"The stress {self._recipe} failed"):
             # A reader may hand out a frame that it keeps.
             painted = self._paint(frame.copy() if view is frame else view, self._kept[index])
             is_frame = (painted.shape, painted.dtype) == (frame.shape, frame.dtype)
-        except Exception as error:
-            raise DataError(f"The stress {self._recipe} failed: {error!r}") from error
         if not is_frame:
             raise DataError(f"The stress {self._recipe} changed a frame's shape or type.")
         return np.ascontiguousarray(painted)

@@ -74,10 +74,7 @@ class OpenCvApi(Api):
         return frozenset()
 
     def start(self, frame: Frame, box: Box, prompts: dict[str, Any]) -> None:
-        height, width = frame.shape[:2]
-        left, top = min(max(round(box.x), 0), width - 1), min(max(round(box.y), 0), height - 1)
-        right, bottom = min(round(box.x + box.w), width), min(round(box.y + box.h), height)
-        self.tracker.init(frame, (left, top, max(right - left, 1), max(bottom - top, 1)))
+        self.tracker.init(frame, box.rounded_inside(frame))
 
     def step(self, frame: Frame) -> Any:
         found, box = self.tracker.update(frame)

@@ -31,6 +31,7 @@ class Channel:
 
     def __init__(self, socket: int, shared_file: int) -> None:
         self._connection: Connection[Any, Any] = Connection(socket)
+        self.poll, self.close = self._connection.poll, self._connection.close
         self._file = shared_file
         self._memory: Any = b""
 
@@ -39,16 +40,9 @@ class Channel:
         _Pickler(data, self._view).dump(message)
         self._connection.send_bytes(data.getvalue())
 
-    def poll(self, seconds: float) -> bool:
-        """Whether a message, or the other side's end, comes within that time."""
-        return self._connection.poll(seconds)
-
     def receive(self) -> Any:
         """Raises `EOFError` once the other side has gone."""
         return _Unpickler(self._connection.recv_bytes(), self._view).load()
-
-    def close(self) -> None:
-        self._connection.close()
 
     def _view(self, shape: tuple[int, ...], dtype: str, offset: int) -> Any:
         end = offset + int(np.prod(shape)) * np.dtype(dtype).itemsize

@@ -4,26 +4,26 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable
 
 from trackbench.loading.portable import process
 from trackbench.loading.portable.answers import checked_estimate
-from trackbench.loading.portable.apis import Data, api_of
+from trackbench.loading.portable.apis import Api, Data, api_of
 from trackbench.tracker import Box, Estimate, Frame, with_inner
 
 
-class Declarations(NamedTuple):
+class Declarations:
     """What a tracker says of itself, and what its toolkit gives it."""
 
-    toolkit: str
-    colour: str
-    origin: str | int
-    prompts: frozenset[str]
-    device: str
-    weight_files: tuple[str, ...]
-    trained_on: frozenset[str]
-    deterministic: bool
-    sources: list[str]
+    def __init__(self, api: Api, builder: Any, device: str) -> None:
+        self.toolkit, self.colour, self.origin = api.toolkit, api.colour, api.origin
+        self.prompts, tracker = api.prompts(), api.tracker
+        self.device = device
+        self.weight_files = tuple(map(os.path.abspath, _listed_in(tracker, "weight_files")))
+        self.trained_on = frozenset(_listed_in(tracker, "trained_on"))
+        keys = "is_deterministic", "deterministic"
+        self.deterministic = any(getattr(tracker, key, False) for key in keys)
+        self.sources = _packages_of(builder) + sources_of(tracker)
 
 
 class Host:
@@ -35,21 +35,10 @@ class Host:
         self._has_started = False
 
     def declarations(self) -> Declarations:
-        api, tracker = self._api, self.tracker
-        return Declarations(
-            api.toolkit,
-            api.colour,
-            api.origin,
-            api.prompts(),
-            self.device(),
-            tuple(map(os.path.abspath, _as_tuple(getattr(tracker, "weight_files", None)))),
-            frozenset(_as_tuple(getattr(tracker, "trained_on", None))),
-            any(getattr(tracker, key, False) for key in ("is_deterministic", "deterministic")),
-            _packages_of(self._builder) + sources_of(tracker),
-        )
+        return Declarations(self._api, self._builder, self.device())
 
     def runtime(self) -> process.Runtime:
-        return process.runtime(self.device())
+        return process.Runtime(self.device())
 
     def start(self, frame: Frame, box: Box, prompts: dict[str, Any]) -> None:
         if self._has_started and self._api.starts_once:
@@ -74,8 +63,9 @@ def sources_of(tracker: Any) -> list[str]:
     return sources
 
 
-def _as_tuple(declared: Any) -> tuple[Any, ...]:
-    """From one file or name, several, or a dict of them."""
+def _listed_in(tracker: Any, attribute: str) -> tuple[Any, ...]:
+    """It may hold one file or name, several, or a dict of them."""
+    declared = getattr(tracker, attribute, None)
     if isinstance(declared, dict):
         return tuple(declared.values())
     return (declared,) if isinstance(declared, (str, os.PathLike)) else tuple(declared or ())

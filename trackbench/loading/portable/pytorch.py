@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import wraps
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
-from types import ModuleType
-from typing import Any, Callable
+from types import ModuleType, SimpleNamespace
+from typing import Any, Callable, ClassVar
 
 import numpy as np
 
@@ -22,8 +22,7 @@ _TENSOR_TYPES = ("Bool", "Byte", "Double", "Float", "Half", "Int", "Long")
 class _OnImport:
     """Applies each pending step the moment that a tracker imports torch."""
 
-    def __init__(self) -> None:
-        self.steps: dict[str, Callable[[Any], object]] = {}
+    steps: ClassVar[dict[str, Callable[[Any], object]]] = {}
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name) if name == "torch" else None
@@ -40,7 +39,8 @@ class _OnImport:
 
 
 _ON_IMPORT = _OnImport()
-_redirected = {"is_patched": False, "is_used": False}
+redirection = SimpleNamespace(is_patched=False, is_used=False)
+"""It is used once code has asked for CUDA, and been given the CPU."""
 
 
 def when_imported(name: str, step: Callable[[Any], object]) -> None:
@@ -67,11 +67,6 @@ def has_used_gpu() -> bool:
     return bool(cuda and cuda.is_initialized())
 
 
-def has_redirected_cuda() -> bool:
-    """Whether code has asked for CUDA, and been given the CPU."""
-    return _redirected["is_used"]
-
-
 def allow_numpy_scalars(torch: Any) -> None:
     """Training loops store such numbers as the best score. Safe loading stays on."""
     allow = getattr(getattr(torch, "serialization", None), "add_safe_globals", None)
@@ -83,13 +78,13 @@ def allow_numpy_scalars(torch: Any) -> None:
 
 def redirect_cuda(torch: Any) -> None:
     """Make the usual ways of asking for CUDA give the CPU, whenever there is no GPU to give."""
-    if _redirected["is_patched"] or not hasattr(torch, "cuda"):
+    if redirection.is_patched or not hasattr(torch, "cuda"):
         return
-    _redirected["is_patched"] = True
+    redirection.is_patched = True
 
     def lacks_gpu() -> bool:
         lacks = not torch.cuda.is_available()
-        _redirected["is_used"] |= lacks
+        redirection.is_used |= lacks
         return lacks
 
     def instead(owner: Any, name: str, substitute: Callable[..., Any]) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from trackbench.datasets.stress import stresses
-from trackbench.datasets.stress.names import UNSTRESSED, Condition
+from trackbench.datasets.stress.dataset import UNSTRESSED, Condition
 from trackbench.evaluation.sensitivity import Sensitivity
 from trackbench.messages import counted, listed
 from trackbench.reporting.chart import Axis, Chart, Series

@@ -1,6 +1,5 @@
 """What each tracker did on one sequence, frame by frame, and where it lost the target."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
@@ -8,36 +7,52 @@ import numpy as np
 
 from trackbench.datasets import Sequence
 from trackbench.errors import UsageError
-from trackbench.evaluation.evaluation import Evaluation, TrackerScores
+from trackbench.evaluation.evaluation import Evaluation
 from trackbench.messages import counted
 from trackbench.regions import Flags, Floats, Mask, overlap, padded, shifted
-from trackbench.scoring.frames import OFF_TARGET, State, spans
+from trackbench.results.run import Run
+from trackbench.scoring.frames import OFF_TARGET, ScoredRun, State, spans
 
 _ROUNDING = 1e-3
 """A confidence this far outside 0 to 1, as a correlation in float32 can be, is still inside."""
 
 
-@dataclass(frozen=True, eq=False)
 class Trace:
     """One run of a tracker. Each array has one entry a frame, NaN where there is no value."""
 
-    tracker: str
-    boxes: Floats
-    """0-based."""
-    overlap: Floats
-    distance: Floats
-    size: Floats
-    """The box's side over the true box's, by their areas."""
-    confidence: Floats
-    """From 0 to 1."""
-    confidence_range: tuple[float, float] | None
-    """The tracker's own values for 0 and 1, where they are others. A drawing must say so."""
-    lost: Flags
-    """The tracker said so, or was waiting for a restart."""
-    crash: int | None
-    """The index of the frame at which the run failed."""
-    read_mask: Callable[[int], Mask | None]
-    """From a frame's index. None where the tracker gave no mask."""
+    def __init__(self, tracker: str, run: Run, scored: ScoredRun) -> None:
+        self.tracker, self._masks = tracker, run.masks
+        sequence, errors = scored.sequence, scored.errors
+        indices = np.arange(len(sequence))[scored.span]
+        self._reached = indices[: len(run.states)]
+
+        def by_frame(values: Floats) -> Floats:
+            whole = np.full((len(sequence), *values.shape[1:]), np.nan)
+            whole[indices] = padded(values, len(indices))
+            return whole
+
+        self.boxes = by_frame(shifted(run.boxes, -sequence.origin))
+        """0-based."""
+        overlaps = np.where(scored.visible, scored.region_overlap, errors.overlap)
+        is_unstored = scored.in_state(State.STARTED) & np.isnan(scored.boxes[:, 0])
+        self.overlap = by_frame(np.where(errors.measured & ~is_unstored, overlaps, np.nan))
+        self.distance = by_frame(np.where(errors.measured, errors.distance, np.nan))
+        areas = self.boxes[:, 2:].clip(0).prod(axis=1) / sequence.boxes[:, 2:].prod(axis=1)
+        self.size = np.sqrt(np.where(sequence.annotated & (areas > 0), areas, np.nan))
+        """The box's side over the true box's, by their areas."""
+        self.confidence, self.confidence_range = _from_0_to_1(by_frame(run.confidences))
+        """The range is the tracker's own, where that is not 0 to 1. A drawing must say so."""
+        is_lost = scored.in_state(State.LOST, State.FAILED, State.SKIPPED)
+        self.lost = by_frame(is_lost.astype(float)) == 1
+        """The tracker said so, or was waiting for a restart."""
+        self.crash = int(indices[len(run.states)]) if scored.crashed else None
+        """The index of the frame at which the run failed."""
+
+    def read_mask(self, index: int) -> Mask | None:
+        """The tracker's mask in the frame at `index`, if it gave one."""
+        rows = np.flatnonzero(self._reached == index)
+        mask = self._masks[rows[0]] if self._masks and rows.size else None
+        return mask.decoded() if mask else None
 
     @property
     def off_target(self) -> Flags:
@@ -75,8 +90,9 @@ class TracedRun:
             parts.append(f"run {variant + 1} of {len(starts)} ({how})")
         if repeats > 1:
             parts.append(f"repeat {repeat + 1} of {repeats}")
-        traces = [_trace(evaluation, t, sequence, variant, repeat) for t in evaluation.trackers]
-        return cls(sequence, traces, ", ".join(parts))
+        seeds = {each.name: min(repeat, each.repeats - 1) for each in evaluation.trackers}
+        runs = {n: evaluation.read(n, sequence, variant, seed) for n, seed in seeds.items()}
+        return cls(sequence, [Trace(name, *run) for name, run in runs.items()], ", ".join(parts))
 
     def regions_at(self, index: int) -> list[tuple[Floats, Mask | None]]:
         """The box and the mask in one frame: first the ground truth's, and then each trace's."""
@@ -108,44 +124,6 @@ class TracedRun:
                 if len(chosen) < count and all(abs(frame - other) > gap for other in chosen):
                     chosen.append(frame)
         return sorted(chosen)
-
-
-def _trace(
-    evaluation: Evaluation, tracker: TrackerScores, sequence: Sequence, variant: int, repeat: int
-) -> Trace:
-    repeat = min(repeat, tracker.repeats - 1)
-    run, scored = evaluation.reader.read(tracker.name, sequence, variant, repeat)
-    indices, errors = np.arange(len(sequence))[scored.span], scored.errors
-
-    def by_frame(values: Floats) -> Floats:
-        whole = np.full((len(sequence), *values.shape[1:]), np.nan)
-        whole[indices] = padded(values, len(indices))
-        return whole
-
-    def read_mask(index: int) -> Mask | None:
-        rows = np.flatnonzero(indices[: len(run.states)] == index)
-        mask = run.masks[rows[0]] if run.masks and rows.size else None
-        return mask.decoded() if mask else None
-
-    overlaps = np.where(scored.visible, scored.region_overlap, errors.overlap)
-    overlaps[~errors.measured] = np.nan
-    overlaps[np.flatnonzero(np.isnan(run.boxes[:, 0]) & (run.states == State.STARTED))] = np.nan
-    boxes = by_frame(shifted(run.boxes, -sequence.origin))
-    areas = boxes[:, 2:].clip(0).prod(axis=1) / sequence.boxes[:, 2:].prod(axis=1)
-    confidence, own_range = _from_0_to_1(by_frame(run.confidences))
-    is_lost = np.isin(run.states, (State.LOST, State.FAILED, State.SKIPPED))
-    return Trace(
-        tracker.name,
-        boxes,
-        overlap=by_frame(overlaps),
-        distance=by_frame(np.where(errors.measured, errors.distance, np.nan)),
-        size=np.sqrt(np.where(sequence.annotated & (areas > 0), areas, np.nan)),
-        confidence=confidence,
-        confidence_range=own_range,
-        lost=by_frame(is_lost.astype(float)) == 1,
-        crash=int(indices[len(run.states)]) if scored.crashed else None,
-        read_mask=read_mask,
-    )
 
 
 def _from_0_to_1(values: Floats) -> tuple[Floats, tuple[float, float] | None]:

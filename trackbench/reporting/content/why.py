@@ -203,7 +203,7 @@ def pair_verdicts(diagnosis: Diagnosis) -> dict[str, list[str]]:
             is_own = diagnosis.measure.name == evaluation.headline.name
             why = [("" if is_own else f"In {diagnosis.measure.title}, ") + _lead(diagnosis, a, b)]
         for i, j in (pair, pair[::-1]):
-            comparison = Comparison.of(evaluation, names[i], names[j], evaluation.headline)
+            comparison = Comparison(evaluation, names[i], names[j], evaluation.headline)
             counts = tally(comparison)
             if comparison.difference.is_significant() and names[j] in evaluation.ties[names[i]]:
                 counts += " Allowing for all the pairs in the ranking, they are tied."

@@ -18,12 +18,9 @@ from trackbench.running.executors.local import OnProgress, Outcomes
 from trackbench.running.workers.job import Description, Job, Outcome, TrackerSetup
 from trackbench.running.workers.supervisor import Worker
 
-try:
+_NEEDS_EXTRA = '--cluster needs an extra (run pip install ".[cluster]" in the trackbench folder)'
+with TrackbenchError.instead_of(ImportError, _NEEDS_EXTRA):
     import distributed
-except ImportError:
-    raise TrackbenchError(
-        '--cluster needs an extra: run pip install ".[cluster]" in the trackbench folder.'
-    ) from None
 
 _dask: Any = distributed
 _CONNECT_SECONDS = 15
@@ -37,10 +34,8 @@ class ClusterExecutor:
         # It logs a traceback for each lost connection, which is reported below in words.
         for name in ("distributed.client", "distributed.utils"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
-        try:
+        with TrackbenchError.instead_of((OSError, ValueError), f"No Dask scheduler at {address}"):
             self._client = _dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise TrackbenchError(f"No Dask scheduler answers at {address}: {error}") from error
         self._address = address
         self._command = f"trackbench-{uuid.uuid4().hex}"
         self._uses_gpu = False
@@ -76,7 +71,7 @@ class ClusterExecutor:
             try:
                 outcome = future.result()
             except _dask.KilledWorker as error:
-                outcome = Outcome.of({"no_data": str(error)})
+                outcome = Outcome({"no_data": str(error)})
             except (CancelledError, OSError) as error:
                 raise TrackbenchError(
                     f"The cluster at {self._address} was lost. Finished runs are stored; "

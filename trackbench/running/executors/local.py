@@ -105,7 +105,7 @@ class DebugExecutor:
         return Description.of(setup, self._request(self._server.describe, setup))
 
     def run_alone(self, job: Job, afresh: bool = False) -> Outcome:
-        return Outcome.of(self._request(self._server.track, job, False))
+        return Outcome(self._request(self._server.track, job, False))
 
     def run(self, jobs: list[Job], on_progress: OnProgress) -> Outcomes:
         for job in jobs:

@@ -20,7 +20,7 @@ from trackbench.results.run import Provenance
 from trackbench.running.staleness.digests import content_digest, variable_digests
 from trackbench.running.staleness.reads import Reads, is_code
 from trackbench.running.workers.job import Description, TrackerSetup
-from trackbench.tracker import Tracker, prompts_taken, with_inner
+from trackbench.tracker import Tracker, with_inner
 
 _CHECKPOINTS = re.compile(r"\.(pth?|ckpt|safetensors|onnx|engine|bin|pb|h5|caffemodel|tflite)$")
 _LOGS = (".out", ".txt", ".csv", ".jsonl", ".mp4", ".avi")
@@ -64,15 +64,7 @@ class Inspector:
         self.look_at_process()
 
     def description(self) -> Description:
-        tracker = self._tracker
-        return Description(
-            self.provenance(),
-            frozenset(tracker.trained_on),
-            self._gpus,
-            tracker.convention,
-            prompts_taken(tracker),
-            self._variables,
-        )
+        return Description(self._tracker, self.provenance(), self._gpus, self._variables)
 
     def look_at_process(self) -> None:
         """The device and the libraries, which a tracker may take up only as it runs."""
@@ -80,7 +72,7 @@ class Inspector:
         if isinstance(tracker, Adapter):
             runtime = tracker.host.runtime()
         else:
-            runtime = process.runtime(str(tracker.device))
+            runtime = process.Runtime(str(tracker.device))
         self._gpus = runtime.gpus
         self._made = dataclasses.replace(
             self._made,

@@ -1,7 +1,7 @@
 """Whether a tracker still gives a stored run's boxes, which shows changes that no file does."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -23,34 +23,29 @@ _FAR = 50.0
 _SAME_CPU, _SAME_GPU, _ELSEWHERE = (1e-3, 1e-5), (0.1, 1e-2), (1.0, 5e-2)
 
 
-@dataclass(frozen=True)
 class Replay:
-    job: Job
-    stored: Floats
-    """For each frame, a 0-based box, the moments of any mask, and a confidence."""
-    latest: np.ndarray
-    """For each frame, the index of the last one that the tracker was shown, among those."""
-    tolerance: tuple[float, float]
+    """A stored run to repeat. `job` gave it, and `now` describes the tracker today."""
 
-    @classmethod
-    def of(cls, run: Run, job: Job, now: Provenance) -> "Replay":
-        """`job` is the one that gave the run, and `now` describes the tracker today."""
+    def __init__(self, run: Run, job: Job, now: Provenance) -> None:
         then = run.record.provenance
         was_shown = ~np.isnan(run.times)
         frames = was_shown.cumsum()
         if then.hardware == now.hardware and then.device[:3] == now.device[:3]:
-            tolerance = _SAME_CPU if now.device == "cpu" else _SAME_GPU
+            self.tolerance = _SAME_CPU if now.device == "cpu" else _SAME_GPU
             # The number of threads sets the order of a sum.
             job = replace(job, tracker=replace(job.tracker, threads=then.threads or now.threads))
         else:
-            tolerance = _ELSEWHERE
+            self.tolerance = _ELSEWHERE
             job = replace(job, length=int((frames <= _BEFORE_DRIFT).sum()))
         shown = np.ones(job.length, bool)
         if job.protocol.is_timed:  # the same frames again, whatever today's speed
             shown = (was_shown | (frames == 0))[: job.length]
             job = replace(job, protocol=DEFAULT, shown=tuple(shown.tolist()))
-        stored = _answers(replace(run, boxes=shifted(run.boxes, -job.origin)))
-        return cls(job, stored[: job.length], shown.cumsum() - 1, tolerance)
+        self.job = job
+        self.stored = _answers(replace(run, boxes=shifted(run.boxes, -job.origin)))[: job.length]
+        """For each frame, a 0-based box, the moments of any mask, and a confidence."""
+        self.latest = shown.cumsum() - 1
+        """For each frame, the index of the last one that the tracker was shown, among those."""
 
     def disagreement(self, first: Outcome, again: Callable[[], Outcome]) -> str | None:
         """How the tracker now differs, or None. `first` is the job's outcome; `again` repeats it.

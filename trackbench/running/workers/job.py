@@ -7,16 +7,15 @@ from typing import Any
 from uuid import UUID, uuid4
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.protocols import Protocol, Start
 from trackbench.protocols.loop import Row
-from trackbench.regions import EncodedMasks, Floats, Size
+from trackbench.regions import EncodedMasks, Size
 from trackbench.results.run import Provenance, RunKey
 from trackbench.running.sending import Entrant
 from trackbench.running.staleness.digests import private_key
-from trackbench.tracker import Box
+from trackbench.tracker import Box, Tracker, prompts_taken
 
 _NUMBERS = [name for name in Row._fields if name != "mask"]
 ROW = struct.Struct(f"{len(_NUMBERS)}d")
@@ -75,16 +74,18 @@ class Job:
         return self.start.frame + 1 + (-row if self.start.backwards else row)
 
 
-@dataclass(frozen=True)
 class Description:
-    provenance: Provenance
-    trained_on: frozenset[str]
-    gpus: int
-    convention: str
-    prompts: frozenset[str]
-    """What the tracker takes at a start, besides the box."""
-    variables: dict[str, str]
-    """The digest of every environment variable that is set. No record holds all of them."""
+    """What the client needs to know of a tracker that a worker has built."""
+
+    def __init__(
+        self, tracker: Tracker, provenance: Provenance, gpus: int, variables: dict[str, str]
+    ) -> None:
+        self.provenance, self.gpus = provenance, gpus
+        self.trained_on, self.convention = frozenset(tracker.trained_on), tracker.convention
+        self.prompts = prompts_taken(tracker)
+        """What the tracker takes at a start, besides the box."""
+        self.variables = variables
+        """The digest of every environment variable that is set. No record holds all of them."""
 
     @staticmethod
     def of(setup: TrackerSetup, received: dict[str, Any]) -> "Description":
@@ -96,40 +97,23 @@ class Description:
         return description
 
 
-@dataclass(frozen=True)
 class Outcome:
-    """The arrays have a row for each frame that was finished."""
+    """What a worker sent about a job. The arrays have a row for each frame that was finished."""
 
-    states: NDArray[np.int8]
-    boxes: Floats
-    times: Floats
-    confidences: Floats
-    masks: EncodedMasks | None
-    waited: float | None
-    peak_memory: int | None
-    error: str | None
-    provenance: Provenance | None
-    frame_size: Size | None
-    no_data: str | None
-    """What kept the job from being tried or finished, which is no fault of the tracker's."""
-
-    @classmethod
-    def of(cls, received: dict[str, Any]) -> "Outcome":
+    def __init__(self, received: dict[str, Any]) -> None:
         rows = np.frombuffer(received.get("rows", b""), [(name, float) for name in _NUMBERS])
+        self.states = rows["state"].astype(np.int8)
+        self.boxes = np.column_stack([rows[name] for name in Box._fields])
+        self.times, self.confidences = rows["seconds"], rows["confidence"]
         masks = bytes(received.get("masks", b""))
-        return cls(
-            rows["state"].astype(np.int8),
-            np.column_stack([rows[name] for name in Box._fields]),
-            rows["seconds"],
-            rows["confidence"],
-            EncodedMasks(masks).first(len(rows)) if b"m" in masks else None,
-            received.get("waited"),
-            received.get("peak_memory"),
-            str(received["error"]) if "error" in received else None,
-            received.get("provenance"),
-            received.get("frame_size"),
-            received.get("no_data"),
-        )
+        self.masks = EncodedMasks(masks).first(len(rows)) if b"m" in masks else None
+        self.waited: float | None = received.get("waited")
+        self.peak_memory: int | None = received.get("peak_memory")
+        self.error = str(received["error"]) if "error" in received else None
+        self.provenance: Provenance | None = received.get("provenance")
+        self.frame_size: Size | None = received.get("frame_size")
+        self.no_data: str | None = received.get("no_data")
+        """What kept the job from being tried or finished, which is no fault of the tracker's."""
 
 
 def journal_entries(row: Row) -> tuple[bytes, bytes]:

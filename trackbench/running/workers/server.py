@@ -5,6 +5,8 @@ journal files at once, so that the parent has every box up to a crash.
 """
 
 import faulthandler
+import gc
+import mmap
 import os
 import signal
 import sys
@@ -12,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from itertools import compress, count, islice
+from pathlib import Path
 
 import cv2
 from PIL import Image
@@ -30,12 +33,12 @@ from trackbench.loading.remote import RemoteHost
 from trackbench.loading.specs import Spec
 from trackbench.protocols.base import size_of
 from trackbench.protocols.loop import Row, track_frames
-from trackbench.results.inputs import has_other_start
+from trackbench.results.run import has_other_start
 from trackbench.running.machine import forget_peak_memory, peak_memory
 from trackbench.running.staleness.provenance import Inspector, installed_versions
 from trackbench.running.staleness.reads import Reads
-from trackbench.running.workers.forking import Forker
 from trackbench.running.workers.job import Job, TrackerSetup, journal_entries
+from trackbench.running.workers.subreaper import exit_with
 from trackbench.running.workers.watched import WatchedTracker
 from trackbench.tracker import Box, Frame, Tracker, with_inner
 
@@ -49,7 +52,8 @@ class Server:
         self.reads = Reads()
         self._send = send
         self._write_row = write_row
-        self._forker = Forker() if forks else None
+        self._held = _threads_and_files() if forks else None
+        """From before the tracker is imported."""
         self._environment = dict(os.environ)
         self._dataset_at = cache(open_dataset)
         # One process keeps one version of the code, whatever is edited meanwhile.
@@ -92,14 +96,16 @@ class Server:
             self._send(process=os.getpid())
             self.attempt(work)
 
-        if self._imported(setup, seed)[0].isolated or self._forker is None:
+        if self._imported(setup, seed)[0].isolated or self._held is None:
             work()
-        elif self._forker.is_safe:
+        # A copy would lack any new thread, and share any open file, program or GPU. macOS's own
+        # libraries do not survive a fork.
+        elif sys.platform == "linux" and _threads_and_files() <= self._held:
             # What is cached now, each copy need not work out again.
             self.reads.hash_ahead()
-            installed_versions(process.runtime("cpu"))
+            installed_versions(process.Runtime("cpu"))
             Image.preinit()
-            self._forker.run(in_child)
+            _run_in_a_copy(in_child)
         else:
             self._send(spent=True)
             work()
@@ -187,6 +193,27 @@ class Server:
         if sequence.frames.fingerprint() != job.frames_digest:
             raise DataError(f"The frames in {dataset.folder} differ on {where}.")
         return dataset.name, sequence
+
+
+def _run_in_a_copy(job: Callable[[], None]) -> None:
+    """`job` must not raise. If its process dies, so does this one, in the same way."""
+    gc.freeze()  # or the copy's collector would touch, and so copy, every page
+    with mmap.mmap(-1, 1) as has_finished:
+        if (child := os.fork()) == 0:
+            try:
+                job()
+                gc.collect()  # the tracker's own files are flushed as it goes
+                sys.stdout.flush()
+                has_finished[0] = 1
+            finally:
+                os._exit(0)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        if not has_finished[0]:
+            exit_with(status)
+
+
+def _threads_and_files() -> set[Path]:
+    return {*Path("/proc/self/task").glob("*"), *Path("/proc/self/fd").glob("*")}
 
 
 def frame_by_frame(tracker: Tracker, box: Box) -> Callable[[Frame], Row]:

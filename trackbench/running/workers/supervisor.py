@@ -71,7 +71,7 @@ class Worker:
         self, job: Job, decode_ahead: bool = False, on_progress: OnFrames = lambda done: None
     ) -> Outcome:
         self._prepare(job.tracker, job.seed)
-        return Outcome.of(self._request("track", job, decode_ahead, on_progress=on_progress))
+        return Outcome(self._request("track", job, decode_ahead, on_progress=on_progress))
 
     def host(self, setup: TrackerSetup, box: Box) -> Description:
         """Build the tracker, and keep it to `follow` the target that starts in this box."""

@@ -13,7 +13,7 @@ import numpy as np
 from trackbench.errors import TrackbenchError, UsageError
 from trackbench.exchange.palettes import as_png
 from trackbench.io.drawing import Mark, check_video_name
-from trackbench.io.files import check_output, file_digest, list_folder, replacing, write_text
+from trackbench.io.files import check_output, file_digest, list_folder, write_file
 from trackbench.io.sources import Shot
 from trackbench.protocols.base import size_of
 from trackbench.protocols.loop import Row
@@ -92,7 +92,7 @@ def written_table(path: Path) -> Iterator[TextIO]:
             file.flush()
             with suppress(OSError, TrackbenchError):
                 if path.is_file():
-                    write_text(_receipt(path), "")
+                    write_file(_receipt(path), "")
 
 
 def _receipt(table: Path) -> Path:
@@ -118,5 +118,4 @@ def write_masks(folder: Path, shot: Shot, rows: list[Row]) -> None:
         for index, row in enumerate(rows)
         if row.state != State.LOST
     }
-    with replacing(folder / f"{shot.number:05d}.png") as draft:
-        draft.write_bytes(as_png(masks, size))
+    write_file(folder / f"{shot.number:05d}.png", as_png(masks, size))

@@ -5,16 +5,24 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from trackbench.errors import UsageError
 from trackbench.evaluation.evaluation import DISTURBED, FAILED, TRAINED_ON
 from trackbench.io.names import natural_key
+from trackbench.loading.specs import Spec, format_value
 from trackbench.messages import counted
-from trackbench.reporting.content.paper.ablation import differences, options_suffice, varied_options
 from trackbench.reporting.content.paper.columns import PaperRow, ScoreColumn, fit_to_print
 from trackbench.reporting.content.rows import Row, interval_columns
 from trackbench.reporting.content.scores import printed_name
 from trackbench.reporting.table import Cell, Column, Note, Table
+from trackbench.results.run import Provenance
 from trackbench.scoring.speed import SPEED
-from trackbench.scoring.statistics import FEWEST_SEQUENCES, Difference, Interval
+from trackbench.scoring.statistics import (
+    FEWEST_SEQUENCES,
+    Difference,
+    Interval,
+    corrected,
+    paired_difference,
+)
 
 _TIED, _QUOTED, _TRAINED, _CRASHED, _DIFFERS = "≈", "†", "‡", "§", "*"
 _NOTHING = "\N{EN DASH}"
@@ -40,7 +48,7 @@ class Leaderboard:
     def __post_init__(self) -> None:
         self._found = list(dict.fromkeys(c.evaluation for c in self.columns if c.evaluation))
         self._made = {t.name: t.provenance for each in self._found for t in each.trackers}
-        self._options = varied_options(self._made) if self.baseline else {}
+        self._options = _varied_options(self._made) if self.baseline else {}
         timed = [c.evaluation for c in self.columns if c.evaluation and c.measure in SPEED]
         kinds = {t.provenance.hardware for each in timed for t in each.trackers}
         self._hardware = kinds.pop() if len(kinds) == 1 else ""
@@ -93,7 +101,7 @@ class Leaderboard:
         for row, record in rows.items():
             record["tracker"] = self.names.get(row.name, row.name)
         is_named = any(not row.scored or row.name in self.names for row in rows)
-        if is_named or not options_suffice(self._made, self._options):
+        if is_named or not _options_suffice(self._made, self._options):
             names = [
                 Cell(record["tracker"], marks="" if row.scored else _QUOTED, cite=row.quote.cite)
                 for row, record in rows.items()
@@ -161,8 +169,12 @@ class Leaderboard:
         return Column(title, cells, group=column.group)
 
     def _gaps(self, column: ScoreColumn) -> Column:
-        assert column.evaluation and self.baseline
-        gaps, cells = differences(column.evaluation, column.measure, self.baseline), []
+        """Each tracker minus the baseline, with p-values that allow for them all."""
+        evaluation, gaps, cells = column.evaluation, {}, []
+        assert evaluation and self.baseline
+        scores = {each.name: evaluation.score(each, column.measure) for each in evaluation.trackers}
+        if base := scores.pop(self.baseline, None):
+            gaps = corrected({name: paired_difference(each, base) for name, each in scores.items()})
         for row, record in self._rows.items():
             gap = gaps.get(row.name, _NO_GAP) if row.scored else _NO_GAP
             key = f"{column.key}_change"
@@ -224,6 +236,35 @@ class Leaderboard:
             _CRASHED: "Crashed on some sequences, whose remaining frames count as misses.",
         }
         return [Note(f"{m}\N{NO-BREAK SPACE}{text}") for m, text in meanings.items() if m in marks]
+
+
+def _varied_options(made: dict[str, Provenance]) -> dict[str, dict[str, str]]:
+    """Each tracker's value of each option that a spec sets, and that they differ in."""
+    settings = {name: _spec(name, each).settings for name, each in made.items()}
+    table = {}
+    for option in dict.fromkeys(option for each in settings.values() for option in each):
+        values = {}
+        for name, each in made.items():
+            used = each.options.get(option, "")
+            text = settings[name].get(option, used) if isinstance(used, str) else format_value(used)
+            values[name] = text
+        if len(set(values.values())) > 1:
+            table[option] = values
+    return table
+
+
+def _options_suffice(made: dict[str, Provenance], options: dict[str, dict[str, str]]) -> bool:
+    """Whether the rows are variants of one tracker, and their options tell them all apart."""
+    rows = {tuple(values[name] for values in options.values()) for name in made}
+    return len(rows) == len(made) > 1 and len({_spec(*pair).name for pair in made.items()}) == 1
+
+
+def _spec(name: str, made: Provenance) -> Spec:
+    """An imported tracker has only its name, which may be written as a spec."""
+    try:
+        return Spec.parse(made.spec or name)
+    except UsageError:
+        return Spec(name, {})
 
 
 def _badness(row: PaperRow, column: ScoreColumn) -> float:

@@ -40,8 +40,8 @@ Strip = tuple[TracedRun, list[int]]
 """A run, and the indices of the frames to show."""
 
 
-def strip_figure(strips: list[Strip], look: Look, zoom: bool | None) -> Figure:
-    """Each strip begins a row. `zoom` None magnifies the small targets only."""
+def strip_figure(strips: list[Strip], look: Look) -> Figure:
+    """Each strip begins a row."""
     longest = max(len(indices) for _, indices in strips)
     columns = longest if longest <= _PER_ROW + 1 else _PER_ROW
     width = look.width or _FRAME_WIDTH * max(columns, 2)
@@ -74,7 +74,7 @@ def strip_figure(strips: list[Strip], look: Look, zoom: bool | None) -> Figure:
         place = left / width, 1 - bottom / whole, (step - _GAP) / width, height / whole
         axes = figure.add_axes(place, frame_on=False)
         axes.set_title(typeset(caption), loc="left", pad=2, size=rcParams["legend.fontsize"])
-        _panel(axes, run, index, frame, pens, zoom)
+        _panel(axes, run, index, frame, pens, look.zoom)
     return figure
 
 

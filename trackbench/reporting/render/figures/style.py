@@ -16,7 +16,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from trackbench.errors import TrackbenchError, UsageError
-from trackbench.io.locks import locked
+from trackbench.io.files import locked
 from trackbench.messages import listed, one_line
 from trackbench.reporting.render.latex import latex_text
 from trackbench.results.format import read_versioned, write_versioned
@@ -42,10 +42,6 @@ class Style(NamedTuple):
     colour: str
     dashes: tuple[float, ...]
     marker: str
-
-    @property
-    def line(self) -> dict[str, Any]:
-        return {"color": self.colour, "linestyle": (0, self.dashes) if self.dashes else "-"}
 
 
 Styles = dict[str, Style]
@@ -104,12 +100,14 @@ class Look:
     width: float | None = None
     """In inches, as printed. None lets a figure take the room that it needs."""
     height: float | None = None
-    bands: bool = True
     highlighted: frozenset[str] = frozenset()
     names: Mapping[str, str] = field(default_factory=dict)
     """What to print for a tracker or a dataset."""
-    title: str | None = None
     sheets: Sequence[Sheet] = ()
+    bands: bool = True
+    title: str | None = None
+    zoom: bool | None = None
+    """Whether a strip magnifies its targets. None magnifies the small ones only."""
 
     @property
     def files(self) -> list[Path]:
@@ -130,10 +128,11 @@ class Look:
 
     def line(self, tracker: str) -> dict[str, Any]:
         """A highlighted tracker is thick, solid and on top."""
-        style, width = self.styles[tracker], rcParams["lines.linewidth"]
+        (colour, dashes, _), width = self.styles[tracker], rcParams["lines.linewidth"]
         if tracker in self.highlighted:
-            return style.line | {"linewidth": 1.7 * width, "linestyle": "-", "zorder": 4}
-        return style.line | {"linewidth": width * (0.8 if self.highlighted else 1), "zorder": 3}
+            return {"color": colour, "linestyle": "-", "linewidth": 1.7 * width, "zorder": 4}
+        pattern, width = (0, dashes) if dashes else "-", width * (0.8 if self.highlighted else 1)
+        return {"color": colour, "linestyle": pattern, "linewidth": width, "zorder": 3}
 
 
 @contextmanager
@@ -158,7 +157,5 @@ def _use(sheet: Sheet) -> None:
     if not (is_known or Path(str(sheet)).is_file()):  # matplotlib would also fetch an address
         known = listed([name for name in matplotlib.style.available if name[0] != "_"], 8)
         raise UsageError(f"The style {sheet} is no file, and none of matplotlib's: {known}.")
-    try:
+    with UsageError.instead_of((KeyError, ValueError, OSError), "matplotlib cannot use the style"):
         matplotlib.style.use(sheet)  # type: ignore[arg-type]
-    except (KeyError, ValueError, OSError) as error:
-        raise UsageError(f"matplotlib cannot use the style: {error}") from error

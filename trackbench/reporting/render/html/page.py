@@ -19,7 +19,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from trackbench.evaluation.diagnosis import Diagnosis
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.evaluation.sensitivity import Sensitivity
-from trackbench.io.files import write_text
+from trackbench.io.files import write_file
 from trackbench.reporting.chart import Series
 from trackbench.reporting.content import charts, events, origins, scores, stress, why
 from trackbench.reporting.render.figures.style import styles_for
@@ -57,7 +57,7 @@ def write_report(evaluations: list[Evaluation], path: Path, *, stressed_in_full:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     page = environment.get_template("report.html")
     facts = {"version": version("trackbench"), "off_target": OFF_TARGET}
-    write_text(path, page.render(facts, sections=list(sections.values())))
+    write_file(path, page.render(facts, sections=list(sections.values())))
 
 
 def _section(evaluation: Evaluation, sensitivity: Sensitivity | None) -> Json:
