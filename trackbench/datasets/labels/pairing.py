@@ -188,7 +188,7 @@ class Pairing:
             homes = {elsewhere.get(path, path.parent) for path in boxes}
             aside = {elsewhere[path] for path in boxes if path in elsewhere}
             if len(homes) > 1:
-                rivals |= dict.fromkeys(aside, listed(sorted(map(str, homes))))
+                rivals |= dict.fromkeys(sorted(aside), listed(sorted(map(str, homes))))
             inside = [path for path in boxes if clip.place in path.parents]
             is_settled = any(not without_label_word(path.stem) for path in inside)
             if is_settled and not any(home.name.lower() in layout.LABEL_FOLDERS for home in aside):
