@@ -32,7 +32,7 @@ class Parameters:
         6, "How many frames in a row may skip the network, if the target's pixels barely change"
     )
     template_pixels: int = 24
-    least_correlation: float = option(0.8, "What the first such frame needs; later ones need more")
+    least_correlation: float = option(0.78, "What the first such frame needs; later ones need more")
 
     # The search region
     region_pixels: int = option(193, "The search region's side: a multiple of 16, plus 1")
@@ -40,16 +40,16 @@ class Parameters:
     wide_every: int = option(
         4, "While the target is steady, one search in this many is wide and the rest are narrow"
     )
-    narrow_size: float = 2.3  # the narrow region's side
-    small_pixels: float = 18  # a smaller target is enlarged less, and so searched more widely
+    narrow_size: float = 2.5  # the narrow region's side
     momentum: float = 0.55  # the part of its velocity that the target is expected to keep
 
     # Candidates
     candidates: Literal["grid", "random"] = option(
         "grid", "Every position in the region, or 256 drawn around the last box"
     )
-    elsewhere: float = 0.75  # a box this far from another shows something else
-    visibility_power: float = 0.45  # confidence = score * (visibility + floor) ** power
+    elsewhere: float = 0.65  # a box this far from another shows something else
+    jump_margin: float = 1.6  # a far box needs this many times the confidence of the expected one
+    visibility_power: float = 0.4  # confidence = score * (visibility + floor) ** power
     visibility_floor: float = 0.1  # a target can come to look nothing like its first frame
 
     # The ensemble: how many principal components the classifier and box refinement see of the
@@ -64,16 +64,14 @@ class Parameters:
     # The classifier
     classifier_bins: int = 4
     classifier_context: float = 1.1  # the pooled area's size
-    classifier_label_width: float = 0.22  # a box this far off is to score 0.6
 
     # Box refinement
     fit_box: bool = option(True, "Fit the box's edges with a second layer and the scale branch")
     refinement_bins: int = 8
     refinement_context: float = 1.4
-    refinement_label_width: float = 0.16
     refinement_temperature: float = 0.04  # of the softmax over its candidates
     refinement_rate: float = 0.5  # the part of its correction that is applied
-    state_head_weight: float = 0.22  # of the edge head in the tracker's state, where errors add up
+    state_head_weight: float = 0.17  # of the edge head in the tracker's state, where errors add up
     output_head_weight: float = 0.8  # and in the reported box
     rim_pixels: float = 4.0  # of a drawn box's sides, which don't shrink with the target
 
@@ -82,30 +80,25 @@ class Parameters:
         "least_squares", "How the classifier is fitted; sgd is the paper's way"
     )
     augment: bool = option(True, "Learn from turned, mirrored and blurred first frames too")
+    label_width: float = 0.24  # a box this far off is to score 0.6
     first_frame_steps: int = 16  # of conjugate gradients
     update_steps: int = 3
     penalty: float = 0.015  # on the squares of a layer's weights
-    update_every: int = option(14, "Searched frames between updates", search=(2, 20))
+    update_every: int = option(20, "Searched frames between updates", search=(5, 40))
     eager_updates: bool = option(True, "Also update whenever the target's score drops")
     drop_below: float = 0.8  # of the recent scores; updates at smaller drops learn mistakes
-    recent_rate: float = (
-        0.25  # of the running means of the score and of the re-detector's thumbnail
-    )
-    refinement_every: int = 2  # updates of the classifier for each one of box refinement
+    recent_rate: float = 0.25  # of the running means of the score and of the target's thumbnail
 
     # The sample memory
     recent_frames: int = option(
         4, "How many of the latest confident frames are kept", search=(2, 16)
     )
     older_frames: int = option(8, "How many earlier ones are kept", search=(4, 40))
-    older_every: int = 5  # confident frames for each one that joins them
-    distractors: int = 3  # how many are kept
-    sample_shares: tuple[float, ...] = (2, 1, 1, 0.3)  # first frame, recent, older, distractors
+    first_frame_weight: float = 3  # the recent frames together have 1, and so have the older ones
 
     # Confidence
-    lost_below: float = 0.08
-    unreported_below: float = 0.14
-    sure_above: float = 0.27
+    lost_below: float = 0.07
+    sure_above: float = 0.32  # only such a box is learned; at half of this, one is reported
     clear_above: float = 0.55  # this ends probation, and allows narrow searches and long skips
     distractor_limit: float = 0.8  # with one at this part of the confidence, nothing is learned
     in_view_power: float = 1.5  # of the share of the target that is in the frame
@@ -113,13 +106,11 @@ class Parameters:
 
     # Re-detection
     recovery: bool = option(True, "Report a lost target, and search the whole frame for it")
-    redetect_every: int = 20  # searched frames between searches for distractors, while it is held
     thumbnail_pixels: int = 8  # of the target and a third more around it
     redetection_window: int = 24  # the most of a frame that is compared at a time, along a side
     visits_kept: int = 10  # places that are not proposed again soon
-    jump_margin: float = 1.4  # a far box must score this many times the near one's score
     far_share: float = 0.7  # what is left of a score that is further than the target can have gone
-    probation_frames: int = 25  # after being followed this long, a thing is taken for the target
+    probation_frames: int = 30  # after being followed this long, a thing is taken for the target
 
     @property
     def narrow_pixels(self) -> int:
@@ -168,7 +159,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "wide_every": 1,
         "learning": "sgd",
         "augment": False,
-        "update_every": 20,
         "eager_updates": False,
         "recent_frames": 30,
         "older_frames": 14,

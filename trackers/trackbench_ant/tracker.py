@@ -43,19 +43,20 @@ class AntTracker(Tracker):
         self._redetector = Redetector(frame, motion.centre, motion.size, p, self.seed)
         self._probation = Probation(motion.centre, motion.size, p)
         self._recent_score = 0.7
-        self._frames_searched = self._last_update = self._narrow_left = 0
+        self._skipped = self._since_update = self._narrow_left = 0
         self._template: tuple[TemplateMatcher, Candidate] | None = None
 
     def update(self, frame: Frame) -> Estimate:
         """The paper's three steps, and ours: template matching, re-detection and loss."""
         frame, p, centre = checked_frame(frame), self.parameters, self._motion.expected_centre()
         if estimate := self._match_template(frame, centre):
+            self._skipped += 1
             return estimate
 
         # 1. Take the best of the candidates around the last box (Eq. 1).
-        self._frames_searched += 1
         near = self._search_near(frame, centre)
         best = self._redetect(frame, near) if p.recovery else near
+        self._skipped = 0
         is_found = self._follow(best, jumped=best is not near)
         # 2. Collect samples around it.
         if is_found:
@@ -87,21 +88,16 @@ class AntTracker(Tracker):
         return found
 
     def _search(self, frame: Frame, centre: Pair, size: Pair, side: int) -> Candidate:
-        return Candidate.of(self._model.search(frame, centre, size, side), self.parameters)
+        result = self._model.search(frame, centre, size, side)
+        return Candidate.of(result, self.parameters, self._skipped)
 
     def _redetect(self, frame: Frame, near: Candidate) -> Candidate:
         """A better candidate in one other region, or else the near one."""
         p, probation = self.parameters, self._probation
-        is_held = near.confidence > p.sure_above and not probation.is_on
-        if is_held and self._frames_searched % p.redetect_every:
+        if near.confidence > p.sure_above and not probation.is_on:
             return near
         proposal = self._redetector.propose(frame, near.centre, probation)
         far = self._search(frame, *proposal, p.narrow_pixels)
-        if is_held:
-            is_apart = not far.result.region.meets(near.centre, near.size)
-            if is_apart and far.score > p.unreported_below and far.visibility < near.visibility:
-                self._model.add_distractor(far.result)
-            return near
         far_share, near_share = probation.plausibility(np.array([far.centre, near.centre]))
         margin = 1 if probation.is_on else p.jump_margin
         to_beat = margin * max(near.confidence * near_share, p.sure_above)
@@ -137,9 +133,10 @@ class AntTracker(Tracker):
     def _update_layers(self, score: float) -> None:
         is_eager = self.parameters.eager_updates and self._has_dropped(score)
         self._recent_score += self.parameters.recent_rate * (score - self._recent_score)
-        is_due = self._frames_searched - self._last_update >= self.parameters.update_every
+        self._since_update += 1
+        is_due = self._since_update >= self.parameters.update_every
         if (is_eager or is_due) and self._model.update():
-            self._last_update = self._frames_searched
+            self._since_update = 0
 
     def _is_steady(self, found: Candidate) -> bool:
         is_clear = found.confidence > self.parameters.clear_above and not self._probation.is_on
@@ -152,9 +149,9 @@ class AntTracker(Tracker):
         return score < self.parameters.drop_below * self._recent_score
 
     def _estimate(self, best: Candidate) -> Estimate:
-        """A weak box is followed, but reported lost. After a loss or at the edge it needs more."""
+        """A weak box is followed, but reported lost. On probation or at the edge it needs more."""
         p = self.parameters
         box, in_view = self._framing.place(*best.reported)
         confidence = float(np.clip(best.confidence * in_view**p.in_view_power, 0, 1))
-        least = p.sure_above if in_view < 1 or self._probation.was_lost else p.unreported_below
+        least = p.sure_above if in_view < 1 or self._probation.is_on else p.sure_above / 2
         return Estimate(None if p.recovery and confidence < least else box, confidence)

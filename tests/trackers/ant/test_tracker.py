@@ -42,6 +42,18 @@ def test_it_reports_a_hidden_target_lost_and_finds_it_across_the_frame(scene, fo
     assert overlaps[-1] == 0
 
 
+@pytest.mark.parametrize(("margin", "stays"), [(Parameters.jump_margin, True), (1.0, False)])
+def test_a_distractor_that_scores_a_little_higher_does_not_take_the_box(scene, margin, stays):
+    first, box = scene()
+    crowded, target = first.copy(), first[130:178, 200:248]
+    crowded[130:178, 252:300] = target
+    crowded[130:145, 200:248] = 128
+    p = Parameters(precision="float32", skip_frames=0, jump_margin=margin)
+    tracker = AntTracker(p, device="cpu")
+    tracker.init(first, box)
+    assert tracker.update(crowded).box.x == pytest.approx(200 if stays else 252, abs=8)
+
+
 def test_a_seed_fixes_the_boxes_and_init_forgets_the_last_target(scene, follow):
     shots = [scene(200 + 4 * i) for i in range(5)]
     spec = f"{SMALL},candidates=random,augment=false"
@@ -134,7 +146,7 @@ def test_a_frame_that_is_not_rgb_bytes_is_refused_plainly(scene, fast, spoil):
 
 
 def test_an_experiment_can_set_a_parameter_that_is_no_option(scene, follow):
-    strict = Parameters(**PRESETS["fast"], precision="float32", unreported_below=1.1)
+    strict = Parameters(**PRESETS["fast"], precision="float32", sure_above=2.2)
     (estimate,), _ = follow(AntTracker(strict, device="cpu"), [scene()] * 2)
     assert estimate.box is None
     assert estimate.confidence > 0.5

@@ -21,22 +21,22 @@ class Candidate(NamedTuple):
     """The centre and size to give the user, which follow the edge head more closely."""
     score: float
     """The classifier's, which knows the target as it has lately been."""
-    visibility: float
-    """How much of the first frame's target the occlusion branch sees there."""
     confidence: float
-    """The score, lowered by poor visibility."""
+    """The score, lowered where the occlusion branch sees little of the first frame's target."""
     other_confidence: float
     """Of the best box elsewhere in the region."""
     result: "SearchResult"
 
     @classmethod
-    def of(cls, result: "SearchResult", p: Parameters) -> "Candidate":
-        """This is a search's one wait for the device."""
-        box, scores, correction, *edges = np.array(result.numbers.tolist())
+    def of(cls, result: "SearchResult", p: Parameters, skipped: int = 0) -> "Candidate":
+        """This is a search's one wait for the device. It comes after `skipped` frames with none."""
+        numbers = np.array(result.numbers.tolist())
+        box, (score, _, confidence, other_confidence), correction, *edges = numbers
         centre, size = result.region.to_frame(box[:2]), box[2:] * result.region.scale
         state = reported = centre, size
         if p.fit_box:
             correction = p.refinement_rate * correction
-            state = refitted(centre, size, p.state_head_weight, correction, *edges)
+            weight = min(p.state_head_weight * (1 + skipped) ** 0.5, p.output_head_weight)
+            state = refitted(centre, size, weight, correction, *edges)
             reported = refitted(centre, size, p.output_head_weight, correction, *edges)
-        return cls._make([*state, reported, *scores, result])
+        return cls(*state, reported, score, confidence, other_confidence, result)

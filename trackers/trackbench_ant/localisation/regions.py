@@ -39,10 +39,6 @@ class SearchRegion:
     def from_frame(self, point: Pair) -> Pair:
         return (point - self.corner) / self.scale - 0.5
 
-    def meets(self, centre: Pair, size: Pair) -> bool:
-        extent = self.scale * self.side
-        return bool((np.abs(centre - self.corner - extent / 2) < (extent + size) / 2).all())
-
     def pixels(self, frame: Frame) -> Frame:
         """Its part of the frame, not yet resized. Past the frame's edge, the edge's pixels repeat.
 
@@ -57,8 +53,7 @@ class SearchRegion:
 
 def region_for(centre: Pair, size: Pair, side: int, p: Parameters) -> SearchRegion:
     """A region of `side` pixels, in which a target of this size is about `target_pixels` across."""
-    share = min(np.sqrt(size.prod()) / p.small_pixels, 1) ** 0.5
-    return SearchRegion.around(centre, scale_for(size, share * p.target_pixels), side)
+    return SearchRegion.around(centre, scale_for(size, p.target_pixels), side)
 
 
 def scale_for(size: Pair, target_pixels: float) -> Pair:

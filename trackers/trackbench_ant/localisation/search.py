@@ -83,7 +83,10 @@ def search(
     seen = ask("occlusion", boxes)
     visibility = seen.values[:, 0].sigmoid() if seen else zeros[:2] + 1
     confidence = scores * (visibility + p.visibility_floor).clamp(0, 1) ** p.visibility_power
-    best = confidence.argmax(dim=0, keepdim=True)
+    # A distractor often scores a little higher than the target, but is seldom where it was.
+    nearness = (1 - ((boxes[:, :2] - (side - 1) / 2).abs() / geometry[:1]).amax(dim=1)).relu()
+    merit = confidence * (1 + (p.jump_margin - 1) * nearness) if p.recovery else confidence
+    best = merit.argmax(dim=0, keepdim=True)
     box = boxes.index_select(0, best)
 
     window, correction = FineWindow.around(box, fine_maps, p), zeros

@@ -21,13 +21,12 @@ def scores(layer: Tensor, maps: Tensor, centres: Tensor, lengths: Tensor, p: Par
 
 def problem(samples: Samples, p: Parameters) -> LeastSquares:
     """The training boxes are a cell apart."""
-    maps, boxes, weights, is_target = samples
+    maps, boxes, weights = samples
     reach = int(maps.shape[-2]) // 2
     offsets = _CELL * torch.arange(-reach, reach + 1, device=maps.device).float()
     pooling = _pooling(boxes[:, :2, None] + offsets, boxes[:, 2:, None], maps, p)
-    nearness = bell(offsets / (p.classifier_label_width * (boxes[:, 2:3] * boxes[:, 3:]).sqrt()))
+    nearness = bell(offsets / (p.label_width * (boxes[:, 2:3] * boxes[:, 3:]).sqrt()))
     labels = nearness[:, :, None] * nearness[:, None, :]
-    labels = labels * is_target[:, None, None]
     return LeastSquares(maps, pooling, labels, weights[:, None, None])
 
 

@@ -15,52 +15,42 @@ class Samples(NamedTuple):
     maps: Tensor
     boxes: Tensor
     weights: Tensor
-    is_target: Tensor
-    """1, or 0 where the box is on a distractor."""
 
 
 class SampleMemory:
-    """Feature maps with a box in each, in four groups.
+    """Feature maps with a box in each, in three groups.
 
     The first frame's views stay, and hold a layer against drift. Then come the latest confident
-    frames; older ones, of which a random one makes room for a new one; and the latest distractors.
+    frames. Each time that those have all been replaced, one joins the older frames, in place of a
+    random one.
     """
 
-    def __init__(
-        self, maps: Tensor, boxes: Tensor, p: Parameters, seed: int, distractors: int = 0
-    ) -> None:
-        self._first_count, empty = len(maps), p.recent_frames + p.older_frames + distractors
+    def __init__(self, maps: Tensor, boxes: Tensor, p: Parameters, seed: int) -> None:
+        self._first_count, empty = len(maps), p.recent_frames + p.older_frames
         self._maps = torch.cat([maps, maps.new_zeros(empty, *maps.shape[1:])])
         self._boxes = torch.cat([boxes, boxes[:1].expand(empty, -1)])
         self._is_filled = np.arange(len(self._maps)) < self._first_count
-        self._p, self._distractors = p, distractors
-        self._random = np.random.default_rng(seed)
-        self._added = self._distractors_added = 0
+        self._p, self._random, self._added = p, np.random.default_rng(seed), 0
 
     def add(self, maps: Tensor, box: Tensor) -> None:
-        self._put(self._first_count + self._added % self._p.recent_frames, maps, box)
-        older, skipped = divmod(self._added, self._p.older_every)
-        if not skipped:
+        older, recent = divmod(self._added, self._p.recent_frames)
+        self._put(self._first_count + recent, maps, box)
+        if recent == 0:
             if older >= self._p.older_frames:
                 older = int(self._random.integers(self._p.older_frames))
             self._put(self._first_count + self._p.recent_frames + older, maps, box)
         self._added += 1
 
-    def add_distractor(self, maps: Tensor, box: Tensor) -> None:
-        if self._distractors:
-            self._put(-1 - self._distractors_added % self._distractors, maps, box)
-            self._distractors_added += 1
-
     def weights(self) -> np.ndarray:
-        bounds = np.cumsum([self._first_count, self._p.recent_frames, self._p.older_frames])
-        groups = zip(self._p.sample_shares, np.split(self._is_filled, bounds), strict=True)
+        bounds = np.cumsum([self._first_count, self._p.recent_frames])
+        groups = zip(
+            (self._p.first_frame_weight, 1, 1), np.split(self._is_filled, bounds), strict=True
+        )
         weights = np.concatenate([share * group / (group.sum() or 1) for share, group in groups])
         return np.asarray(weights / weights.sum())
 
     def samples(self) -> Samples:
-        is_target = np.arange(len(self._maps), 0, -1) > self._distractors
-        numbers = Compute(self._maps.device).send(np.stack([self.weights(), is_target]))
-        return Samples(self._maps, self._boxes, *numbers)
+        return Samples(self._maps, self._boxes, Compute(self._maps.device).send(self.weights()))
 
     def first_samples(self) -> Samples:
         return Samples(*(part[: self._first_count] for part in self.samples()))

@@ -27,7 +27,7 @@ class TargetModel:
         """Learn the target from its first frame."""
         self._steps, self._compute = steps, steps.compute
         self._sampler = BoxSampler(seed, self._compute)
-        self._updates, self._has_news = 0, False
+        self._has_news = False
         extractor, p = steps.extractor, steps.parameters
         images, places = zip(*render(frame, centre, size, p), strict=True)
         boxes, first = self._compute.send(np.stack(places)), extractor(steps.activations(images[0]))
@@ -38,11 +38,8 @@ class TargetModel:
             torch.cat([padded(view, kind[0].shape[1]) for view in kind]) for kind in both
         )
 
-        is_sgd = p.learning == "sgd"
-        distractors = p.distractors if p.recovery and not is_sgd else 0
-        self._memory = SampleMemory(maps, boxes, p, seed, distractors)
-        self._softmax = None
-        if is_sgd:
+        self._memory, self._softmax = SampleMemory(maps, boxes, p, seed), None
+        if p.learning == "sgd":
             self._softmax = SoftmaxClassifier(extractor.ensemble, self._memory, self._sampler)
         layers = self._softmax.weights if self._softmax else (steps.classifier.fit(self._memory),)
         refinement_layer = None
@@ -74,10 +71,6 @@ class TargetModel:
             self._windows.add(result.window.maps, result.window.holding(box))
         self._has_news = True
 
-    def add_distractor(self, result: SearchResult) -> None:
-        """Keep a distractor, to tell the target from."""
-        self._memory.add_distractor(result.maps, result.numbers[:1])
-
     def update(self) -> bool:
         """Whether there was anything new to learn."""
         if not self._has_news:
@@ -89,10 +82,10 @@ class TargetModel:
         else:
             layer = steps.classifier.improve(target.classifier[0], self._memory)
             target = target._replace(classifier=(layer,))
-        if target.refinement is not None and self._updates % steps.parameters.refinement_every == 0:
+        if target.refinement is not None:
             layer = steps.refinement.improve(target.refinement, self._windows)
             target = target._replace(refinement=layer)
-        self._target, self._updates, self._has_news = target, self._updates + 1, False
+        self._target, self._has_news = target, False
         return True
 
 

@@ -70,9 +70,9 @@ def correction(layer: Tensor, window: FineWindow, box: Tensor, p: Parameters) ->
 
 
 def problem(samples: Samples, p: Parameters) -> LeastSquares:
-    maps, boxes, weights, _ = samples
+    maps, boxes, weights = samples
     shifts, growths = TRAINING.on(maps.device)
-    fit = bell(shifts / p.refinement_label_width) * bell(growths / p.refinement_label_width)
+    fit = bell(shifts / p.label_width) * bell(growths / p.label_width)
     pooling = _pooling(boxes, shifts, growths, maps, p)
     return LeastSquares(maps, pooling, fit[:, None] * fit, weights[:, None, None])
 

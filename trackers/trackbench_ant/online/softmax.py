@@ -69,7 +69,7 @@ class SoftmaxClassifier:
             nn.Parameter(tensor.float().squeeze().clone())
             for tensor in (trained.parameters() if trained else ())
         ]
-        maps, boxes, *_ = memory.first_samples()
+        maps, boxes, _ = memory.first_samples()
         channels = _combined(maps[:1], self._ensemble).shape[-1]
         self._layer = nn.Parameter(boxes.new_zeros(BINS**2, channels))
         self._bias = nn.Parameter(boxes.new_zeros(()))

@@ -17,8 +17,7 @@ class Probation:
         self.origin, self._size = centre, size
         """The last place that was certain."""
         self._frames_unsure = self._frames_left = 0
-        self._was_missed = self.was_lost = False
-        """Whether the target has been lost since it was last certain."""
+        self._was_missed = False
 
     @property
     def is_on(self) -> bool:
@@ -38,7 +37,7 @@ class Probation:
 
     def note_miss(self) -> None:
         if self._was_missed:
-            self._frames_left, self.was_lost = self._p.probation_frames, True
+            self._frames_left = self._p.probation_frames
         self._frames_unsure += 1
         self._was_missed = True
 
@@ -53,4 +52,4 @@ class Probation:
         self._was_missed = False
 
     def note_certain(self, centre: Pair, size: Pair) -> None:
-        self.origin, self._size, self._frames_unsure, self.was_lost = centre, size, 0, False
+        self.origin, self._size, self._frames_unsure = centre, size, 0

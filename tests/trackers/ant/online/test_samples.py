@@ -1,8 +1,6 @@
 import pytest
 import torch
 
-from trackbench_ant.online import classifier
-from trackbench_ant.online.least_squares import LayerSolver
 from trackbench_ant.online.memory import SampleMemory
 from trackbench_ant.online.sampling import BoxSampler, overlap
 from trackbench_ant.parameters import Parameters
@@ -37,31 +35,8 @@ def test_the_memory_keeps_the_first_frame_the_latest_and_some_older_ones():
 
     first, *recent, a, b, c = memory.samples().maps.flatten().tolist()
     assert (first, sorted(recent)) == (0, [99, 100])
-    assert 0 < min(a, b, c) < max(a, b, c) < 99
-    assert memory.weights().tolist() == pytest.approx([1 / 2, 1 / 8, 1 / 8, *[1 / 12] * 3])
-
-
-def test_the_classifier_learns_to_tell_a_distractor_from_the_target():
-    maps = 0.3 * torch.randn(2, 9, 9, 16, generator=torch.Generator().manual_seed(0))
-    maps[1, :, :, :12] = maps[0, :, :, :12]
-    p = Parameters(recent_frames=1, older_frames=1)
-    box, solver = (
-        torch.tensor([[64.0, 64, 48, 48]]),
-        LayerSolver(classifier.problem, p),
-    )
-    memory = SampleMemory(maps[:1], box, p, 0, distractors=1)
-
-    def scores(layer):
-        return (
-            classifier.scores(layer, maps, box[:, :2, None], box[:, 2:, None], p).flatten().tolist()
-        )
-
-    layer = solver.fit(memory)
-    _, before = scores(layer)
-    memory.add_distractor(maps[1:], box)
-    target, after = scores(solver.improve(solver.improve(layer, memory), memory))
-    assert after < 0.7 * before
-    assert target > 1.5 * after
+    assert 0 < min(a, b, c) < max(a, b, c) < 100
+    assert memory.weights().tolist() == pytest.approx([3 / 5, 1 / 10, 1 / 10, *[1 / 15] * 3])
 
 
 def test_a_narrow_regions_maps_are_kept_where_their_boxes_say():

@@ -82,11 +82,3 @@ def test_a_step_of_its_own_width_is_a_leap_for_a_tall_target():
     probation = Probation(np.zeros(2), np.array([20.0, 90]), Parameters())
     probation.note_move(np.zeros(2), np.array([20.0, 0]), 0.4)
     assert probation.is_on
-
-
-def test_a_loss_is_remembered_until_the_target_is_certain_but_a_leap_is_no_loss():
-    assert not after((30, 0.4)).was_lost
-    probation = after(None, None, (0, 0.4))
-    assert probation.was_lost
-    probation.note_certain(np.zeros(2), np.ones(2))
-    assert not probation.was_lost

@@ -60,7 +60,6 @@ def test_the_model_leaves_no_tensor_on_the_host_and_reads_none_back(monkeypatch,
         model = TargetModel(tracker.steps, frame, centre, size, seed=0)
         result = model.search(frame, centre, size, 193)
         model.add_sample(result, centre, size)
-        model.add_distractor(result)
         model.update()
 
     assert result.numbers.device == result.maps.device == META
