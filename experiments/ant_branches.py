@@ -29,7 +29,7 @@ from trackbench_ant.runtime.devices import Compute
 from trackbench_ant.training.data import find_videos
 from trackbench_ant.training.stages import INVARIANT, RECIPES, Trainer
 
-ALONE = "ant,preset=fast,skip_frames=0,stem_features=false,augment=false"
+ALONE = "ant,preset=fast,skip_frames=0,stem_features=false"
 DEFAULT = SHIPPED / "default.safetensors"
 FRAMES, SEEDS, POOL = 30, 3, 500
 

@@ -27,14 +27,14 @@ CHANGES = (
     "colour_cell=false",
     "centrality=0",
     "augmentations=0",
-    "eager_frames=0",
     "outlier_share=0",
     "motion_prior=0",
-    "edge_vote=0",
     "edge_rate=0",
-    "layout_rate=0",
+    "size_rate=0,shape_rate=0",
+    "size_return=0",
+    "aspect_return=0",
     "prefer_nearby=false",
-    "search_zoom=1",
+    "filter_penalty=1e9",
 )
 
 

@@ -2,9 +2,11 @@
 
     python experiments/dnf_confidence.py --data DATA
 
-It tracks the start of each `tuning` sequence, and the `otb` ones under the hardest occlusion. A
-frame is positive if the target is in view and the followed box is on it. Runs weigh equally. The
-weights steer the runs that they are fitted on, so a second fit differs a little from the first.
+It tracks each `tuning` sequence, and the `otb` ones under the hardest occlusion. A
+frame is positive if the target is in view and the followed box is on it. Runs weigh equally. OTB
+gives a box while its target is hidden, so dnf_occlusions.py's labels say when that is, and those
+few frames weigh more. The weights steer the runs that they are fitted on, so a second fit differs
+a little from the first.
 """
 
 from collections.abc import Iterator
@@ -14,6 +16,7 @@ import click
 import cv2
 import numpy as np
 from dnf_experiments import TUNING
+from dnf_occlusions import hidden_frames
 from scipy.optimize import minimize
 from scipy.special import log_expit
 from splits import GROUPS
@@ -24,6 +27,7 @@ from trackbench_dnf import DnfTracker
 from trackbench_dnf.redetection.confidence import WEIGHTS, Cues
 
 ON_TARGET = 0.1  # the least overlap, as in `trackbench why`
+HIDDEN_WEIGHT = 10
 
 
 def sequences(data: str | None) -> Iterator[Sequence]:
@@ -34,8 +38,8 @@ def sequences(data: str | None) -> Iterator[Sequence]:
         yield stressed.load(f"{name}@occlusion-3")
 
 
-def signed_cues(sequence: Sequence, length: int) -> np.ndarray:
-    """Each frame's cues, negated in the negative frames."""
+def signed_cues(sequence: Sequence, length: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """Each frame's cues, negated in the negative frames, and its weight."""
     tracker, frames = DnfTracker(), islice(sequence.frames.stream(), length)
     tracker.init(next(frames), Box(*sequence.boxes[0]))
     cues, boxes = [], []
@@ -45,13 +49,15 @@ def signed_cues(sequence: Sequence, length: int) -> np.ndarray:
         boxes.append(tracker.short_term.pose.box)
     later = slice(1, len(boxes) + 1)
     on_target = overlap(np.array(boxes), sequence.boxes[later]) > ON_TARGET
-    return np.where(on_target & sequence.annotated[later], 1, -1)[:, None] * cues
+    hidden, visible = (flags[later] for flags in hidden_frames(sequence))
+    signs = np.where(on_target & sequence.annotated[later] & visible, 1, -1)
+    return signs[:, None] * cues, (visible + HIDDEN_WEIGHT * hidden) / len(cues)
 
 
 @click.command(help=__doc__)
 @click.option("--data", help="The data root.")
-@click.option("--frames", "length", type=click.IntRange(2), default=300, show_default=True)
-def main(data: str | None, length: int) -> None:
+@click.option("--frames", "length", type=click.IntRange(2), help="Default: whole sequences.")
+def main(data: str | None, length: int | None) -> None:
     cv2.setNumThreads(1)
     try:
         runs = [signed_cues(sequence, length) for sequence in sequences(data)]
@@ -59,7 +65,7 @@ def main(data: str | None, length: int) -> None:
         raise click.ClickException(str(error)) from None
 
     def log_loss(weights: np.ndarray) -> float:
-        return -float(np.mean([log_expit(run @ weights).mean() for run in runs]))
+        return -float(np.mean([log_expit(cues @ weights) @ shares for cues, shares in runs]))
 
     fit = minimize(log_loss, np.zeros(len(WEIGHTS)))
     print(f"In use: {WEIGHTS}, log loss {log_loss(np.array(WEIGHTS)):.3f}")

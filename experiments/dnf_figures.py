@@ -89,7 +89,7 @@ def outliers(output: Path) -> None:
             detection = appearance.detect(PatchRegion(unlit(sequence, number - 1), pose, grid))
             # Both runs learn on the true box, so that only their labels differ.
             centred = detection.peak._replace(column=grid.margin, row=grid.margin)
-            appearance.learn(detection._replace(peak=centred))
+            appearance.learn(detection._replace(peak=centred), weight=1)
             if number not in MAP_FRAMES:
                 continue
             column, scores = MAP_FRAMES.index(number), detection.maps[WHOLE_BOX]

@@ -62,14 +62,21 @@ def measure(runs: list[tuple[Flags, Flags, Flags, Flags]]) -> dict[str, float]:
     }
 
 
+def hidden_frames(sequence: Sequence) -> tuple[Flags, Flags]:
+    """Which frames are labelled hidden, and which are well clear of those."""
+    numbers = sequence.first_number + np.arange(len(sequence))
+    gaps = [
+        np.maximum(first - numbers, numbers - last) for first, last in HIDDEN.get(sequence.name, [])
+    ]
+    distance = np.min([np.full(len(numbers), np.inf), *gaps], axis=0)
+    return distance <= 0, distance > PARTLY_HIDDEN
+
+
 def labelled_sequences(data: str | None) -> list[tuple[Sequence, Flags, Flags]]:
     """Each sequence with its hidden and its visible frames."""
-    otb, labelled = load_dataset("otb100", data), []
-    for name, spans in HIDDEN.items():
-        sequence = otb[name]
-        numbers = sequence.first_number + np.arange(len(sequence))
-        distance = np.min([np.maximum(first - numbers, numbers - last) for first, last in spans], 0)
-        labelled.append((sequence, distance <= 0, distance > PARTLY_HIDDEN))
+    labelled = [
+        (each, *hidden_frames(each)) for each in map(load_dataset("otb100", data).load, HIDDEN)
+    ]
     vanish = load_dataset("demo")["vanish"]
     return [*labelled, (vanish, ~vanish.annotated, vanish.annotated)]
 

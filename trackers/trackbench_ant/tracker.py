@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from trackbench import Box, Estimate, Frame, Tracker, checked_box, checked_frame
-from trackbench_ant.localisation.boxes import Framing
+from trackbench_ant.localisation.boxes import Framing, Motion
 from trackbench_ant.localisation.candidates import Candidate
-from trackbench_ant.localisation.motion import Motion
 from trackbench_ant.localisation.regions import Pair
 from trackbench_ant.localisation.template import TemplateMatcher
 from trackbench_ant.parameters import PRESETS, AntOptions, Parameters
@@ -110,7 +109,7 @@ class AntTracker(Tracker):
         evidence = best.confidence if probation.is_on else best.score
         if p.recovery and evidence <= p.lost_below:
             probation.note_miss()
-            self._motion.miss()
+            self._motion.move(self._motion.centre, self._motion.size, jumped=True)
             return False
         probation.note_move(self._motion.centre, best.centre, best.confidence)
         self._motion.move(best.centre, best.size, jumped=jumped)

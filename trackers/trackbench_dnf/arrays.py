@@ -10,6 +10,7 @@ Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
+Spectrum = NDArray[np.complex64]
 
 EPSILON = 1e-4  # more than rounding errors, and less than any difference that matters
 

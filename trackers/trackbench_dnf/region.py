@@ -113,11 +113,6 @@ class PatchRegion:
         self.grey = cast(Pixels, cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
         self.colours = halve(image)  # one pixel a patch
 
-    @cached_property
-    def edges(self) -> Floats:
-        """Their strength at each patch, in grey levels."""
-        return by_patch(cv2.morphologyEx(self.grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
-
     def place(self, pose: Pose) -> Floats:
         """The x and y of a pose's centre in the region's pixels."""
         (step_x, step_y), (width, height) = self.step.tolist(), self.size

@@ -13,8 +13,7 @@ from trackbench_dnf.exposure import LightMeter, LitFrame
 from trackbench_dnf.localisation.short_term import ShortTermTracker
 from trackbench_dnf.parameters import PAPER, DnfOptions, DnfParameters
 from trackbench_dnf.redetection.confidence import ConfidenceModel
-from trackbench_dnf.redetection.redetector import DnfRedetector
-from trackbench_dnf.redetection.snapshot import Snapshot
+from trackbench_dnf.redetection.redetector import DnfRedetector, Snapshot
 
 # glibc hands freed memory back to the system, and each frame then faults it in again. Once it has
 # seen a block of this many bytes freed, it keeps twice as much.
@@ -61,10 +60,17 @@ class DnfTracker(Tracker):
         if not (self._doubt and self._search(lit, detection)):
             self.short_term.follow(lit, detection)
             if self._is_found or self._parameters.keep_recent:
-                self.short_term.learn()  # step 5
+                self.short_term.learn(confidence)  # step 5
         if self._parameters.keep_recent and not self._doubt:
             self._save(lit)  # our addition
-        return Estimate(self.short_term.pose.box if self._is_found else None, confidence)
+        is_seen = self._is_found and not self._is_hidden()  # our addition
+        return Estimate(self.short_term.pose.box if is_seen else None, confidence)
+
+    def _is_hidden(self) -> bool:
+        """An occluder brings change, which keeps the confidence up. Only the score then falls."""
+        parameters, short_term = self._parameters, self.short_term
+        score = short_term.appearance.relative(short_term.last.score)
+        return parameters.lost_state and parameters.keep_recent and score <= parameters.match
 
     def _set_state(self, confidence: float) -> None:
         """FOUND turns to LOST at TH1, and LOST to FOUND above TH2."""
@@ -94,7 +100,7 @@ class DnfTracker(Tracker):
         rival = self.confidence_model.recognition
         if match := self._redetector.find(frame, followed, rival, is_found=self._is_found):
             self.short_term.restart(frame, match, self._saved.appearance)
-            self.confidence_model.jump(self._redetector.remoteness(match))
+            self.confidence_model.note_leap(self._redetector.remoteness(match))
             self._is_found = False  # until the next frame confirms the match
         return match is not None
 

@@ -102,7 +102,7 @@ def test_update_before_init_is_refused():
 
 @pytest.mark.parametrize(
     "setting",
-    ["bins=1", "patch_radius=4", "lost_threshold=0.9", "parts=false", "learning_rate=nan"],
+    ["bins=1", "patch_radius=4", "lost_threshold=0.9", "learning_rate=nan"],
 )
 def test_a_bad_option_is_named(setting):
     with pytest.raises(UsageError, match=setting.split("=")[0]):

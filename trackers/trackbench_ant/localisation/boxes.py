@@ -1,4 +1,4 @@
-"""From the best candidate to the box that is kept, and the one that is reported."""
+"""The box that is kept from frame to frame, and the one that is reported."""
 
 import numpy as np
 
@@ -6,23 +6,29 @@ from trackbench import Box, Frame
 from trackbench_ant.localisation.regions import Pair
 from trackbench_ant.parameters import Parameters
 
+SMALLEST_SIDE = 5.0
 
-def refitted(
-    centre: Pair,
-    size: Pair,
-    head_weight: float,
-    correction: np.ndarray,
-    edges: np.ndarray | None = None,
-) -> tuple[Pair, Pair]:
-    """A centre and size, moved by box refinement's correction and then towards the head's edges.
 
-    Edges are left, top, right and bottom, from the box's centre and in its own sizes.
-    """
-    shift, growth = correction.reshape(2, 2)
-    corners = np.array([shift - np.exp(growth) / 2, shift + np.exp(growth) / 2])
-    if edges is not None:
-        corners += head_weight * (edges.reshape(2, 2) - corners)
-    return centre + size * corners.mean(axis=0), size * (corners[1] - corners[0])
+class Motion:
+    """The target's state, in the frame's pixels."""
+
+    def __init__(self, frame: Frame, box: Box, p: Parameters) -> None:
+        self._momentum = p.momentum
+        self._frame_size = np.array(frame.shape[1::-1], dtype=float)
+        corner, size = np.array(box[:2]), np.array(box[2:])
+        self.centre, self.size = corner + size / 2, size
+        self._size_range = np.minimum(size, SMALLEST_SIDE), np.maximum(size, 1.2 * self._frame_size)
+        self._velocity = np.zeros(2)
+
+    def expected_centre(self) -> Pair:
+        ahead = self.centre + self._momentum * self._velocity
+        return np.asarray(np.clip(ahead, 0, self._frame_size))
+
+    def move(self, centre: Pair, size: Pair, *, jumped: bool) -> None:
+        """A jump, also to where the box already is, slows the target."""
+        step = 0 if jumped else centre - self.centre
+        self._velocity += self._momentum * (step - self._velocity)
+        self.centre, self.size = centre, np.clip(size, *self._size_range)
 
 
 class Framing:

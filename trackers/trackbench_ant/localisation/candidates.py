@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from trackbench_ant.localisation.boxes import refitted
 from trackbench_ant.localisation.regions import Pair
 from trackbench_ant.parameters import Parameters
 
@@ -30,8 +29,8 @@ class Candidate(NamedTuple):
     @classmethod
     def of(cls, result: "SearchResult", p: Parameters, skipped: int = 0) -> "Candidate":
         """This is a search's one wait for the device. It comes after `skipped` frames with none."""
-        numbers = np.array(result.numbers.tolist())
-        box, (score, _, confidence, other_confidence), correction, *edges = numbers
+        box, scores, correction, *edges = np.array(result.numbers.tolist())
+        score, _, confidence, other_confidence = scores
         centre, size = result.region.to_frame(box[:2]), box[2:] * result.region.scale
         state = reported = centre, size
         if p.fit_box:
@@ -40,3 +39,21 @@ class Candidate(NamedTuple):
             state = refitted(centre, size, weight, correction, *edges)
             reported = refitted(centre, size, p.output_head_weight, correction, *edges)
         return cls(*state, reported, score, confidence, other_confidence, result)
+
+
+def refitted(
+    centre: Pair,
+    size: Pair,
+    head_weight: float,
+    correction: np.ndarray,
+    edges: np.ndarray | None = None,
+) -> tuple[Pair, Pair]:
+    """A centre and size, moved by box refinement's correction and then towards the head's edges.
+
+    Edges are left, top, right and bottom, from the box's centre and in its own sizes.
+    """
+    shift, growth = correction.reshape(2, 2)
+    corners = np.array([shift - np.exp(growth) / 2, shift + np.exp(growth) / 2])
+    if edges is not None:
+        corners += head_weight * (edges.reshape(2, 2) - corners)
+    return centre + size * corners.mean(axis=0), size * (corners[1] - corners[0])

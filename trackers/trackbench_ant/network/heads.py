@@ -118,9 +118,8 @@ class Head(nn.Module):
         for layer in self.layers:
             hidden = hidden + layer(hidden)
         outputs = self.exit(hidden).flatten(2).float()
-        votes, values, _ = outputs[:, 1:].chunk(
-            3, dim=1
-        )  # Weights files have a third, unused part.
+        # Weights files have a third, unused part.
+        votes, values, _ = outputs[:, 1:].chunk(3, dim=1)
         answers = (votes.softmax(dim=2) * (self.starts.T + values)).sum(dim=2)
         return HeadOutput(answers, outputs[:, 0])
 

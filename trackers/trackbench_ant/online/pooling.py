@@ -49,8 +49,3 @@ class Pooling(NamedTuple):
         votes = self.rows @ coefficients.to(maps.dtype) @ self.columns.transpose(-2, -1)
         votes = votes.view(-1, self.bins, cells, self.bins, cells).permute(1, 3, 0, 2, 4)
         return (votes.reshape(self.bins**2, -1) @ maps.reshape(-1, channels)).float()
-
-
-def pooling_of_boxes(boxes: Tensor, bins: int, maps: Tensor) -> Pooling:
-    """For separate boxes, ... x 4, each a centre and a size in cells."""
-    return Pooling.of(boxes[..., :2, None], boxes[..., 2:, None], bins, maps)

@@ -10,7 +10,7 @@ from trackbench_ant.network.branches import Features
 from trackbench_ant.network.resampling import finer
 from trackbench_ant.network.stem import STRIDE
 from trackbench_ant.online.memory import SampleMemory
-from trackbench_ant.online.pooling import Pooling, pooling_of_boxes
+from trackbench_ant.online.pooling import Pooling
 from trackbench_ant.online.sampling import NEGATIVES, POSITIVES, BoxSampler
 
 BINS = 5
@@ -46,8 +46,8 @@ def sgd(groups: Iterable[tuple[Iterable[Tensor], float]]) -> torch.optim.SGD:
 
 def logits(maps: Tensor, layer: Tensor, bias: Tensor, boxes: Tensor) -> Tensor:
     """N x K, for K boxes in each of N fine maps."""
-    cells = torch.cat([boxes[..., :2], CONTEXT * boxes[..., 2:]], dim=-1) / STRIDE
-    scores = pooling_of_boxes(cells, BINS, maps).scores(maps[:, None], layer)
+    centres, lengths = boxes[..., :2, None] / STRIDE, CONTEXT * boxes[..., 2:, None] / STRIDE
+    scores = Pooling.of(centres, lengths, BINS, maps).scores(maps[:, None], layer)
     return LOGIT_GAIN * scores.flatten(1) + bias
 
 

@@ -29,7 +29,7 @@ _HAAR_NOISE = NOISE * float(_STEP.clip(0).sum() * _FLAT.sum())  # the answer to 
 def edge_orientations(grey: Floats) -> Floats:
     """EOH: the gradient's strength in each of eight directions, over the local contrast."""
     gx, gy = cv2.Sobel(grey, -1, 1, 0, ksize=1), cv2.Sobel(grey, -1, 0, 1, ksize=1)
-    magnitude = cv2.magnitude(gx, gy)
+    magnitude = _magnitude(gx, gy)
     gradient = np.array([gx, gy, magnitude], np.float32)
     gradient /= cv2.blur(magnitude, CONTRAST_WINDOW) + NOISE
     return _rectified((_ORIENTATION_BINS @ gradient.reshape(3, -1)).reshape(-1, *grey.shape))
@@ -41,7 +41,7 @@ def haar_responses(grey: Floats) -> Floats:
     light, dark = responses.reshape(2, -1, *grey.shape)
     for response, kernels in zip(light, _HAAR_FILTERS, strict=True):
         cv2.sepFilter2D(grey, -1, *kernels, dst=response)
-    light /= cv2.blur(cv2.magnitude(light[0], light[1]), CONTRAST_WINDOW) + _HAAR_NOISE
+    light /= cv2.blur(_magnitude(light[0], light[1]), CONTRAST_WINDOW) + _HAAR_NOISE
     np.negative(light, out=dark)
     return _rectified(responses)
 
@@ -71,14 +71,20 @@ def patch_features(region: PatchRegion, kind: str, radius: int, *, colour: bool)
     """Describe each patch of a region. Returns dimensions x patches."""
     grey = region.grey.astype(np.float32)
     colours = region.colours.transpose(2, 0, 1)[: 3 if colour else 1]
-    # Planes are filtered as one tall image, which is several times as quick.
+    # Planes are filtered as one tall image, which is several times as quick. The root keeps one
+    # strong edge from outweighing the rest of a patch.
     responses = halve(KINDS[kind](grey).reshape(-1, grey.shape[1]))
-    planes = np.concatenate([*colours, responses], dtype=np.float32)
+    planes = np.concatenate([*colours, cv2.sqrt(responses)], dtype=np.float32)
     # Patches are two pixels apart, so a patch of this radius spans as many grid points.
     means = cv2.GaussianBlur(planes, (radius, radius), 0).reshape(-1, *region.grid.shape)
     if mixed := radius // 2:  # rows that took in the neighbouring plane
         means[:, :mixed], means[:, -mixed:] = means[:, mixed, None], means[:, -mixed - 1, None]
     return cast(Floats, means.reshape(len(means), -1))
+
+
+def _magnitude(x: np.ndarray, y: np.ndarray) -> Floats:
+    """OpenCV's own rounds differently with the arrays' addresses, and so from run to run."""
+    return cast(Floats, cv2.sqrt(x * x + y * y))
 
 
 def _rectified(planes: Floats) -> Floats:

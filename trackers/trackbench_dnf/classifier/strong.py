@@ -1,5 +1,9 @@
 """The strong classifier: the weighted sum of weak classifiers and DNF cells."""
 
+from collections.abc import Mapping
+
+import numpy as np
+
 from trackbench_dnf.arrays import EPSILON, Floats, Integers
 from trackbench_dnf.classifier.cells import DnfCells
 from trackbench_dnf.classifier.lookup import PairSum
@@ -51,3 +55,20 @@ class StrongClassifier:
         planes += shares[cells.second, None, :]
         planes /= cells.votes.sum(axis=0) + self.weak.votes.sum(axis=0) + EPSILON
         self._sum = PairSum(planes, count)
+
+
+def preselect(
+    kinds: Mapping[str, PatchSamples], parameters: DnfParameters, rng: np.random.Generator
+) -> str:
+    """Pre-selection (section 3.2.1): the kind whose strong classifier, trained on a random half of
+    the first frame's patches, makes the least error on the other half."""
+    first, samples = next(iter(kinds.items()))
+    if len(kinds) == 1:
+        return first
+    halves = np.array_split(rng.permutation(len(samples)), 2)
+
+    def held_out_error(kind: str) -> float:
+        train, test = (kinds[kind].subset(half) for half in halves)
+        return float(test.error(StrongClassifier(train, parameters).scores(test.bins)).mean())
+
+    return min(kinds, key=held_out_error)

@@ -41,7 +41,8 @@ def background_motion(
     before = region.grey.copy()  # what the last region did not hold counts as unchanged
     cv2.warpAffine(last.grey, to_last, size, before, flags, cv2.BORDER_TRANSPARENT)
     change = by_patch(cv2.absdiff(before, region.grey))
-    change /= change + parameters.misalignment * region.edges + NOISE
+    edges = by_patch(cv2.morphologyEx(region.grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
+    change /= change + parameters.misalignment * edges + NOISE
     return guess - region.step * back, change
 
 

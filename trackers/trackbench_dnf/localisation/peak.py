@@ -10,8 +10,6 @@ from numpy.lib.stride_tricks import as_strided
 from trackbench_dnf.arrays import EPSILON, Floats
 from trackbench_dnf.region import BOX_SIDE, PART_SIDE, Grid
 
-SURROUND = 1.5  # boxes across
-
 
 class Peak(NamedTuple):
     """A box's top left patch in its region, to a fraction."""
@@ -25,9 +23,8 @@ class Peak(NamedTuple):
         side = len(boxes)
         distance = _distances(side)
         discounted = (boxes - boxes.min()) * (1 - motion_prior * distance)
-        discounted -= (
-            EPSILON * distance
-        )  # the nearest of equals, so that a flat region moves nothing
+        # The nearest of equals wins, so that a flat region moves nothing.
+        discounted -= EPSILON * distance
         row, column = divmod(int(discounted.argmax()), side)
         right = vertex(*boxes[row, column - 1 : column + 2]) if 0 < column < side - 1 else 0
         down = vertex(*boxes[row - 1 : row + 2, column]) if 0 < row < side - 1 else 0
@@ -57,8 +54,8 @@ def part_means(maps: Floats, weights: Floats, grid: Grid) -> Floats:
 
 
 def against_surround(votes: Floats, height: int, width: int) -> Floats:
-    """Votes count for a box of this size only as far as its surround lacks them."""
-    return votes - cv2.blur(votes, (int(SURROUND * width) | 1, int(SURROUND * height) | 1))
+    """Votes count for a box of this size only as far as one twice the size lacks them."""
+    return votes - cv2.blur(votes, (2 * width | 1, 2 * height | 1))
 
 
 def vertex(before: float, middle: float, after: float) -> float:

@@ -24,12 +24,12 @@ class Cues(NamedTuple):
     lead: float  # over the best box elsewhere in the region, as far as its score makes a match
     change: float  # how little its patches moved with the background
     outside: float  # the share of it beyond the frame, less the first box's
-    jump: float  # how far from the expected place the search has lately moved it
+    leap: float  # the furthest that it has lately been from the expected place, in boxes
     bias: float = 1
 
 
 # A logistic regression, which experiments/dnf_confidence.py repeats.
-WEIGHTS = Cues(first_frame=4.4, lead=5.7, change=3.3, outside=-4.1, jump=-4.3, bias=-1.9)
+WEIGHTS = Cues(first_frame=7.0, lead=2.9, change=3.8, outside=-2.4, leap=-2.0, bias=-2.2)
 
 
 class ConfidenceModel:
@@ -38,12 +38,12 @@ class ConfidenceModel:
     ) -> None:
         self._short_term, self._parameters = short_term, parameters
         self._first_outside = _outside(short_term.pose, frame)
-        self._jump = 0.0
+        self._leap = 0.0
         self.recognition = 1.0  # the saved classifiers' relative score for the followed box
 
-    def jump(self, remoteness: float) -> None:
-        """The box has moved to a match of the search."""
-        self._jump = max(self._jump, remoteness)
+    def note_leap(self, distance: float) -> None:
+        """The box has come down this far from where it was expected."""
+        self._leap = max(self._leap, distance)
 
     def estimate(
         self, frame: LitFrame, detection: Detection, saved: AppearanceModel, *, in_doubt: bool
@@ -53,17 +53,18 @@ class ConfidenceModel:
         if not parameters.keep_recent:  # the paper's confidence is the box's score
             self.recognition = max(self._short_term.appearance.relative(detection.score), 0)
             return self.recognition
-        self._jump *= 1 - parameters.forgetting
+        self._leap *= 1 - parameters.velocity_rate
+        self.note_leap(detection.region.pose.distance(detection.pose))
         latest = share(self._short_term.appearance.relative(detection.score))
         is_due = in_doubt or latest < parameters.recognised
-        self.recognition = saved.review(detection).score if is_due else latest
+        self.recognition = saved.review(detection) if is_due else latest
         score = min(latest, share(self.recognition))
         self.cues = Cues(
             first_frame=score * self._short_term.familiarity,
             lead=detection.lead * share(score / parameters.match),
             change=0.5 if detection.change is None else mean(detection.change[detection.patches]),
             outside=max(_outside(detection.pose, frame) - self._first_outside, 0),
-            jump=self._jump,
+            leap=self._leap,
         )
         logistic = (1 + tanh(np.dot(WEIGHTS, self.cues) / 2)) / 2
         # A target that vanishes leaves much change behind, which must not pass for the target.

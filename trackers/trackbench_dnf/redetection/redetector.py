@@ -1,16 +1,46 @@
 """The search for a target that is lost or in doubt, and when to believe a match."""
 
 from copy import copy
-from math import log1p
+from math import ceil, log1p
+from typing import NamedTuple, cast
 
-from trackbench_dnf.appearance import Detection
+import cv2
+
+from trackbench import Frame
+from trackbench_dnf.appearance import AppearanceModel, Detection
+from trackbench_dnf.arrays import Floats
 from trackbench_dnf.exposure import LitFrame
 from trackbench_dnf.localisation.short_term import ShortTermTracker
 from trackbench_dnf.localisation.size import confined
 from trackbench_dnf.parameters import DnfParameters
 from trackbench_dnf.redetection.search import FrameSearch
-from trackbench_dnf.redetection.snapshot import Snapshot
-from trackbench_dnf.region import PatchRegion
+from trackbench_dnf.region import Grid, PatchRegion, Pose
+
+KEPT_SIDE = 1920  # pixels; copying an 8K frame whole would cost more than tracking in it
+
+
+class Snapshot(NamedTuple):
+    """Earlier classifiers, which have not seen whatever the box may have slid onto since."""
+
+    frame: LitFrame
+    reduction: int  # of `frame`, which keeps one pixel in so many each way
+    pose: Pose
+    panned: Floats
+    appearance: AppearanceModel
+
+    @classmethod
+    def of(cls, frame: LitFrame, short_term: ShortTermTracker) -> "Snapshot":
+        reduction = ceil(max(frame.size) / KEPT_SIDE)
+        size = [ceil(side / reduction) for side in frame.size]
+        pixels = cast(Frame, cv2.resize(frame.pixels, size, interpolation=cv2.INTER_NEAREST))
+        kept, appearance = LitFrame(pixels, frame.gains), short_term.appearance.copy()
+        return cls(kept, reduction, short_term.pose, short_term.panned, appearance)
+
+    def distractor_at(self, place: Pose, grid: Grid) -> Detection | None:
+        """The best box around a place in the saved frame, unless that is the target itself."""
+        reduced = Pose(*(value / self.reduction for value in place))
+        best = self.appearance.detect(PatchRegion(self.frame, reduced, grid))
+        return None if self.pose.holds(best.pose.centre * self.reduction) else best
 
 
 class DnfRedetector:
@@ -40,6 +70,9 @@ class DnfRedetector:
         grid = followed.region.grid
         guess = self._search.next_pose(frame, self._expected, finder)
         match = finder.detect(PatchRegion(frame, guess, grid))
+        if finder.relative(match.score) > parameters.match:
+            # A target between two patches scores low, so it is centred, as the followed box is.
+            match = finder.detect(PatchRegion(frame, match.pose, grid))
         score = finder.relative(match.score)
         if followed.pose.holds(match.pose.centre):
             # The box was right after all, so what was learned in doubt can go.

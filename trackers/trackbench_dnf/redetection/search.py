@@ -1,7 +1,7 @@
 """Where in the whole frame to look for a lost target, at a fixed cost a frame."""
 
 from collections import deque
-from math import ceil
+from math import ceil, exp
 
 import cv2
 import numpy as np
@@ -9,12 +9,13 @@ import numpy as np
 from trackbench_dnf.appearance import AppearanceModel
 from trackbench_dnf.exposure import LitFrame
 from trackbench_dnf.localisation.peak import Peak, against_surround
+from trackbench_dnf.localisation.scale_filter import REACH
 from trackbench_dnf.parameters import DnfParameters
 from trackbench_dnf.region import Pose, resample
 
 SIDE = 5  # samples across the target in a coarse pass
 WINDOW = 256  # the most samples across one pass
-ZOOMS = 1, 0, -1, 0  # powers of `search_zoom`, tried in turn once the target has been gone a while
+ZOOMS = 1, 0, -1, 0  # in reaches of the scale filter; tried once the target has been gone a while
 
 
 class FrameSearch:
@@ -34,7 +35,7 @@ class FrameSearch:
         rounds, turn = divmod(self._guesses, 3)
         self._guesses += 1
         laps, lap = divmod(rounds, len(ZOOMS))
-        size = self._parameters.search_zoom ** ZOOMS[lap] if laps else 1
+        size = exp(REACH * self._parameters.scale_step * ZOOMS[lap]) if laps else 1
         expected = expected.scaled(size, size)
         if self._parameters.prefer_nearby and turn == 0:
             # This window starts as wide as two search regions, and grows.

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from trackbench import Box
-from trackbench_ant.localisation.boxes import Framing, refitted
+from trackbench_ant.localisation.boxes import Framing
+from trackbench_ant.localisation.candidates import refitted
 from trackbench_ant.parameters import Parameters
 
 

@@ -3,7 +3,12 @@ import torch
 import torch.nn.functional as F
 
 from trackbench_ant.online.least_squares import LeastSquares, improved
-from trackbench_ant.online.pooling import Pooling, pooling_of_boxes
+from trackbench_ant.online.pooling import Pooling
+
+
+def pooling_of_boxes(boxes, bins, maps):
+    return Pooling.of(boxes[..., :2, None], boxes[..., 2:, None], bins, maps)
+
 
 PENALTY = 0.015
 

@@ -3,7 +3,7 @@ import pytest
 
 from trackbench_dnf import DnfParameters
 from trackbench_dnf.classifier.features import KINDS, Quantiser, is_grey, patch_features
-from trackbench_dnf.classifier.preselection import preselect
+from trackbench_dnf.classifier.strong import preselect
 
 from ..scenes import greyed, labelled, region, started, texture
 

@@ -3,7 +3,7 @@ import pytest
 
 from trackbench import Box
 from trackbench_dnf.parameters import PAPER
-from trackbench_dnf.redetection.snapshot import Snapshot
+from trackbench_dnf.redetection.redetector import Snapshot
 from trackbench_dnf.region import Pose
 
 from ..scenes import (
