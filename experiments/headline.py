@@ -21,7 +21,7 @@ from splits import (
 )
 
 from trackbench.reporting.render.figures.canvas import save
-from trackbench.reporting.render.figures.style import drawing, styles_for
+from trackbench.reporting.render.figures.style import Look, drawing, styles_for
 
 PLOT = Path(__file__).resolve().parents[1] / "docs" / "success.png"
 TITLES = {
@@ -54,9 +54,10 @@ def draw(**where: str) -> None:
             curve = group_score(name, GROUPS["check"], success_curve, **where)
             score = with_interval(group_score(name, GROUPS["check"], **where))
             axes.fill_between(OVERLAPS, *curve.band(), color=styles[name].colour, alpha=0.1, lw=0)
-            axes.plot(OVERLAPS, curve.curve(), label=f"{title}  {score}", **styles[name].line)
+            axes.plot(OVERLAPS, curve.curve(), label=f"{title}  {score}", **Look(styles).line(name))
         axes.set(xlabel="Overlap threshold", ylabel="Success rate", xlim=(0, 1), ylim=(0, 1.01))
-        axes.set_title(f"Success on {len(curve)} targets that nothing was tuned on", loc="left")
+        count = len(curve.counts)
+        axes.set_title(f"Success on {count} targets that nothing was tuned on", loc="left")
         axes.legend(loc="lower left", title="Success AUC [95% interval]", alignment="left")
         axes.grid(True)
         save(figure, PLOT)

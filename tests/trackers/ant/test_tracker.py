@@ -4,7 +4,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from trackbench import Box, TrackbenchError, UsageError, create_tracker
+from trackbench import Box, TrackbenchError, UsageError, create_tracker, load_dataset
 from trackbench_ant import AntTracker
 from trackbench_ant.parameters import PRESETS, AntOptions, Parameters
 
@@ -87,6 +87,13 @@ def test_an_odd_first_box_stays_put_in_a_still_scene(scene, follow, fast, box):
 def test_a_flat_frame_gives_finite_numbers(follow, fast):
     estimates, _ = follow(fast, [(np.full((90, 120, 3), 7, np.uint8), Box(40, 30, 20, 20))] * 12)
     assert np.isfinite([(*(e.box or (0,) * 4), e.confidence) for e in estimates]).all()
+
+
+def test_a_first_frame_that_leaves_many_channels_dead_is_tracked(real_data, follow):
+    sequence = load_dataset("otb100", real_data("otb100/Football1"))["Football1"]
+    shots = [(sequence.read_frame(index), sequence.boxes[index]) for index in range(14, 18)]
+    _, overlaps = follow(create_tracker("ant,online_ensemble=true", device="cpu"), shots)
+    assert overlaps.min() > 0.5
 
 
 @pytest.mark.parametrize(

@@ -29,8 +29,7 @@ class Candidate(NamedTuple):
     @classmethod
     def of(cls, result: "SearchResult", p: Parameters, skipped: int = 0) -> "Candidate":
         """This is a search's one wait for the device. It comes after `skipped` frames with none."""
-        box, scores, correction, *edges = np.array(result.numbers.tolist())
-        score, _, confidence, other_confidence = scores
+        box, (score, _, confidence, other), correction, *edges = np.array(result.numbers.tolist())
         centre, size = result.region.to_frame(box[:2]), box[2:] * result.region.scale
         state = reported = centre, size
         if p.fit_box:
@@ -38,7 +37,7 @@ class Candidate(NamedTuple):
             weight = min(p.state_head_weight * (1 + skipped) ** 0.5, p.output_head_weight)
             state = refitted(centre, size, weight, correction, *edges)
             reported = refitted(centre, size, p.output_head_weight, correction, *edges)
-        return cls(*state, reported, score, confidence, other_confidence, result)
+        return cls(*state, reported, score, confidence, other, result)
 
 
 def refitted(

@@ -53,7 +53,8 @@ def _components(maps: Tensor, counts: tuple[int, int], whitening: float) -> tupl
     mean = cells.mean(dim=0)
     covariance = (cells - mean).T @ (cells - mean) / len(cells)
     matrix = covariance.cpu() if covariance.is_mps else covariance  # MPS has no eigenvectors.
-    variances, directions = (part.to(maps.device).flip(-1) for part in torch.linalg.eigh(matrix))
+    parts = torch.linalg.eigh(matrix.double())  # In float32, many dead channels can give NaN.
+    variances, directions = (part.float().to(maps.device).flip(-1) for part in parts)
     # The floor stops a flat frame's noise from being stretched into a signal.
     variances = variances.clamp(min=0) + 1e-3 * variances[:1] + 1e-6
 
