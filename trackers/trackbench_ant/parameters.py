@@ -146,7 +146,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "region_pixels": 145,
         "target_pixels": 45.0,
         "skip_frames": 12,
-        "least_correlation": 0.72,
+        "least_correlation": 0.67,
         "wide_every": 6,
     },
     "paper": {
