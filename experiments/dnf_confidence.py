@@ -23,10 +23,10 @@ from splits import GROUPS
 
 from trackbench import Box, Sequence, TrackbenchError, load_dataset
 from trackbench.regions import overlap
+from trackbench.scoring.frames import OFF_TARGET
 from trackbench_dnf import DnfTracker
 from trackbench_dnf.redetection.confidence import WEIGHTS, Cues
 
-ON_TARGET = 0.1  # the least overlap, as in `trackbench why`
 HIDDEN_WEIGHT = 10
 
 
@@ -48,7 +48,7 @@ def signed_cues(sequence: Sequence, length: int | None) -> tuple[np.ndarray, np.
         cues.append(tracker.confidence_model.cues)
         boxes.append(tracker.short_term.pose.box)
     later = slice(1, len(boxes) + 1)
-    on_target = overlap(np.array(boxes), sequence.boxes[later]) > ON_TARGET
+    on_target = overlap(np.array(boxes), sequence.boxes[later]) > OFF_TARGET
     hidden, visible = (flags[later] for flags in hidden_frames(sequence))
     signs = np.where(on_target & sequence.annotated[later] & visible, 1, -1)
     return signs[:, None] * cues, (visible + HIDDEN_WEIGHT * hidden) / len(cues)
