@@ -53,7 +53,8 @@ def test_a_region_waits_for_the_device_once(shots, follow):
 
 def test_weights_trained_on_the_gpu_track_on_the_cpu(vot_root, tmp_path, shots, follow):
     output = tmp_path / "gpu.safetensors"
-    arguments = ["--data", vot_root, "--output", output, "--device", "cuda", "--iterations", 10]
+    # An edge head that has not learned shrinks the box to nothing, as it does after 10 iterations.
+    arguments = ["--data", vot_root, "--output", output, "--device", "cuda", "--iterations", 100]
     result = CliRunner().invoke(train, list(map(str, arguments)), catch_exceptions=False)
     assert "on cuda:0" in result.stderr
 
