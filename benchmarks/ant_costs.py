@@ -18,8 +18,7 @@ from measuring import TRACKBENCH, measure, measure_run
 
 from trackbench import Box, Dataset, create_tracker, load_dataset
 from trackbench_ant import AntTracker
-from trackbench_ant.localisation.regions import SearchRegion
-from trackbench_ant.online.augmentation import cut
+from trackbench_ant.localisation.regions import SearchRegion, cut
 from trackbench_ant.online.sampling import BoxSampler
 from trackbench_ant.online.softmax import CONTEXT
 
@@ -50,11 +49,12 @@ def seconds_a_frame(tracker: AntTracker, frames: list, box: np.ndarray):
 def score_each_crop(tracker: AntTracker, frame: np.ndarray, box: np.ndarray) -> torch.Tensor:
     """The paper's way: every candidate goes through the whole network. Updates are left out."""
     steps, crops = tracker.steps, []
-    for drawn in BoxSampler(0, tracker.steps.compute).candidates()[..., 0].numpy():
+    for drawn in BoxSampler(0, "cpu").candidates()[..., 0].numpy():
         centre, size = box[:2] + box[2:] * (0.5 + drawn[:2]), CONTEXT * box[2:] * drawn[2:]
         region = SearchRegion.around(centre, size / CROP_PIXELS, CROP_PIXELS)
         crops.append(cut(frame, region))
-    features = torch.cat([steps.extractor(steps.activations(crop)).combined for crop in crops])
+    stages = ([*map(torch.from_numpy, steps.activations(crop))] for crop in crops)
+    features = torch.cat([steps.computations.extractor(each).combined for each in stages])
     return features.flatten(1) @ torch.randn_like(features[0].flatten())
 
 

@@ -23,8 +23,9 @@ from splits import GROUPS, against
 from trackbench import create_tracker, load_dataset
 from trackbench.scoring.statistics import Score
 from trackbench_ant.network.branches import ATTRIBUTES
-from trackbench_ant.network.stem import find_stem, load_stem
-from trackbench_ant.network.weight_files import SHIPPED, load_weights, serialise
+from trackbench_ant.network.files import SHIPPED, find_stem
+from trackbench_ant.network.stem import load_stem
+from trackbench_ant.network.weight_files import load_weights, serialise
 from trackbench_ant.runtime.devices import Compute
 from trackbench_ant.training.data import find_videos
 from trackbench_ant.training.stages import INVARIANT, RECIPES, Trainer

@@ -6,6 +6,9 @@ from typing import Any, Literal
 
 from trackbench import option
 
+BRANCH_CHANNELS = 32
+ENSEMBLE_CHANNELS = 64
+
 Branches = Literal[
     "all", "none", "motion_change", "camera_motion", "illum_change", "occlusion", "size_change"
 ]

@@ -10,9 +10,11 @@ from trackbench_ant.localisation.boxes import Framing, Motion
 from trackbench_ant.localisation.candidates import Candidate
 from trackbench_ant.localisation.regions import Pair
 from trackbench_ant.localisation.template import TemplateMatcher
+from trackbench_ant.online.model import TargetModel
 from trackbench_ant.parameters import PRESETS, AntOptions, Parameters
 from trackbench_ant.redetection.probation import Probation
 from trackbench_ant.redetection.redetector import Redetector
+from trackbench_ant.runtime.choice import ready_steps
 
 
 class AntTracker(Tracker):
@@ -24,17 +26,13 @@ class AntTracker(Tracker):
 
     def __init__(self, options: Any = None, *, seed: int = 0, device: str = "auto") -> None:
         """`options` are `AntOptions`, or `Parameters` to set those that a spec can't."""
-        from trackbench_ant.online.model import ready_steps  # Listing trackers loads no torch.
-
         super().__init__(options, seed=seed, device=device)
         self.parameters = p = Parameters(**vars(self.options))
         self.steps = ready_steps(p, device)
-        self.weight_files, self.device = self.steps.files, str(self.steps.compute.device)
-        self.trained_on = frozenset(self.steps.record.sequences if p.branches != "none" else ())
+        self.weight_files, self.device = tuple(self.steps.files), self.steps.device
+        self.trained_on = frozenset(self.steps.trained_on if p.branches != "none" else ())
 
     def init(self, frame: Frame, box: Box) -> None:
-        from trackbench_ant.online.model import TargetModel
-
         box, p = checked_box(box, checked_frame(frame)), self.parameters
         self._motion = motion = Motion(frame, box, p)
         self._framing = Framing(frame, box, p)

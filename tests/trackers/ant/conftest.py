@@ -5,12 +5,14 @@ import torch
 from skimage import data
 
 from trackbench import Box, create_tracker
-from trackbench_ant.network.stem import find_stem, load_stem
+from trackbench_ant.network.files import find_stem
+from trackbench_ant.network.stem import load_stem
 
 
 @pytest.fixture(scope="session", autouse=True)
 def one_thread():
     torch.set_num_threads(1)
+    cv2.setNumThreads(1)
 
 
 @pytest.fixture(scope="session")

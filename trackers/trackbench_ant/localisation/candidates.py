@@ -1,14 +1,23 @@
 """What a search found, in the frame's pixels."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from trackbench_ant.localisation.regions import Pair
+from trackbench_ant.localisation.regions import Pair, SearchRegion
 from trackbench_ant.parameters import Parameters
+from trackbench_ant.runtime.steps import Array
 
-if TYPE_CHECKING:
-    from trackbench_ant.localisation.search import SearchResult
+
+class SearchResult(NamedTuple):
+    numbers: Array
+    """Rows of four: the best box; its score, visibility and confidence, and the confidence of the
+    best one elsewhere; box refinement's correction; and the head's edges, if there is a head.
+    """
+    maps: Array
+    window: Array
+    window_origin: Array
+    region: SearchRegion
 
 
 class Candidate(NamedTuple):
@@ -24,10 +33,10 @@ class Candidate(NamedTuple):
     """The score, lowered where the occlusion branch sees little of the first frame's target."""
     other_confidence: float
     """Of the best box elsewhere in the region."""
-    result: "SearchResult"
+    result: SearchResult
 
     @classmethod
-    def of(cls, result: "SearchResult", p: Parameters, skipped: int = 0) -> "Candidate":
+    def of(cls, result: SearchResult, p: Parameters, skipped: int = 0) -> "Candidate":
         """This is a search's one wait for the device. It comes after `skipped` frames with none."""
         box, (score, _, confidence, other), correction, *edges = np.array(result.numbers.tolist())
         centre, size = result.region.to_frame(box[:2]), box[2:] * result.region.scale

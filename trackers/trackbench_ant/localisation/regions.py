@@ -51,6 +51,17 @@ class SearchRegion:
         return np.asarray(cv2.warpAffine(frame, affine, shape, None, flags, cv2.BORDER_REPLICATE))
 
 
+def cut(frame: Frame, region: SearchRegion) -> Frame:
+    """The region's picture, side x side x 3."""
+    pixels = region.pixels(frame)
+    # With this blur, bilinear sampling smooths as much as an antialiasing filter does.
+    ratios = np.array(pixels.shape[1::-1]) / region.side
+    x, y = np.sqrt((ratios**2 - 1).clip(0.01) / 6)
+    if ratios.max() > 1:
+        pixels = np.asarray(cv2.GaussianBlur(pixels, (5, 5), x, None, y))
+    return np.asarray(cv2.resize(pixels, (region.side, region.side)))
+
+
 def region_for(centre: Pair, size: Pair, side: int, p: Parameters) -> SearchRegion:
     """A region of `side` pixels, in which a target of this size is about `target_pixels` across."""
     return SearchRegion.around(centre, scale_for(size, p.target_pixels), side)

@@ -1,16 +1,15 @@
 """Searching one region: from the stem's maps to the best box, and what each layer says of it."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor
 
-from trackbench_ant.localisation.regions import SearchRegion
 from trackbench_ant.network.branches import Extractor, Features
 from trackbench_ant.network.heads import HeadOutput, Reference
+from trackbench_ant.network.resampling import coarser, finer
 from trackbench_ant.network.stem import STRIDE, Activations
 from trackbench_ant.online import classifier, refinement, softmax
-from trackbench_ant.online.ensemble import Ensemble, ensemble_maps
+from trackbench_ant.online.ensemble import Ensemble
+from trackbench_ant.online.model import TargetLayers
 from trackbench_ant.online.refinement import FineWindow
 from trackbench_ant.parameters import Parameters
 
@@ -18,30 +17,16 @@ _GRID_PIXELS = STRIDE // 2
 _NEVER = -1e4
 
 
-class TargetLayers(NamedTuple):
-    """All that a search must know of one target."""
-
-    ensemble: Ensemble
-    classifier: tuple[Tensor, ...]
-    refinement: Tensor | None
-    references: tuple[Reference, ...]
-    """For each head, the target in the first frame."""
-
-
-class SearchResult(NamedTuple):
-    numbers: Tensor
-    """Rows of four: the best box; its score, visibility and confidence, and the confidence of the
-    best one elsewhere; box refinement's correction; and the head's edges, if there is a head.
-    """
-    maps: Tensor
-    window: FineWindow
-    region: SearchRegion
-
-
 def online_maps(ensemble: Ensemble, features: Features, p: Parameters) -> tuple[Tensor, Tensor]:
-    """The maps that the classifier reads, and those of box refinement."""
-    coarse, fine = ensemble_maps(ensemble, features)
-    return softmax.classifier_input(features) if p.learning == "sgd" else coarse, fine
+    """The classifier's maps, which are coarse but for SGD, and box refinement's fine ones."""
+    sources, coarse, fine = features.sources(), [], []
+    for components, maps in zip(ensemble, sources, strict=True):
+        for_coarse, for_fine = (maps @ a.to(maps.dtype) + b.to(maps.dtype) for a, b in components)
+        is_fine = maps.shape[1] == sources[0].shape[1]
+        coarse.append(coarser(for_coarse) if is_fine else for_coarse)
+        fine.append(for_fine if is_fine else finer(for_fine))
+    maps = softmax.classifier_input(features) if p.learning == "sgd" else torch.cat(coarse, dim=3)
+    return maps, torch.cat(fine, dim=3)
 
 
 def search(
@@ -75,7 +60,7 @@ def search(
         if attribute not in extractor.heads:
             return None
         head_maps, reference = for_head[attribute]
-        answers: HeadOutput = extractor.heads[attribute](head_maps, boxes, reference)
+        answers: HeadOutput = extractor.heads[attribute](head_maps, boxes, Reference(*reference))
         return answers
 
     # Without its head, the target is in full view.

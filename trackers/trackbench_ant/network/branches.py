@@ -7,12 +7,10 @@ from torch import Tensor, nn
 
 from trackbench_ant.network.heads import Head, mixed_channels
 from trackbench_ant.network.stem import Activations, Projection, Stages, unit_cells
-from trackbench_ant.parameters import Parameters
+from trackbench_ant.parameters import BRANCH_CHANNELS, ENSEMBLE_CHANNELS, Parameters
 from trackbench_ant.runtime.devices import Compute
 
 ATTRIBUTES = ("motion_change", "camera_motion", "illum_change", "occlusion", "size_change")
-BRANCH_CHANNELS = 32
-ENSEMBLE_CHANNELS = 64
 
 Layers = TypeVar("Layers", bound=nn.Module)
 
@@ -82,6 +80,10 @@ class Features(NamedTuple):
     combined: Tensor | None
     """The branches through the trained ensemble."""
     for_heads: tuple[Tensor, ...]
+
+    def sources(self) -> list[Tensor]:
+        """The maps that the tracker's ensemble reads."""
+        return [maps for maps in (*(self.stem or ()), self.combined) if maps is not None]
 
 
 class Extractor:

@@ -88,16 +88,13 @@ class Head(nn.Module):
         cells: Tensor = self.normalise(maps.flatten(0, 2))
         return cells.view(maps.shape)
 
-    def reference(self, maps: Tensor, boxes: Tensor) -> Reference:
+    def regression(self, maps: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """A `Reference`'s cells, and both sides of the equations that its classifier solves."""
         cells = self._cells(maps, boxes)
         with torch.autocast("cpu", enabled=False):
-            samples = cells.float()
+            samples = cells.float().transpose(1, 2)
             ridge = RIDGE * len(self.points) * torch.eye(cells.shape[-1], device=cells.device)
-            wanted = samples.transpose(1, 2) @ (2 * self.inside.float() - 1)
-            classifier = torch.linalg.solve_ex(
-                samples.transpose(1, 2) @ samples + ridge, wanted
-            ).result
-        return Reference(cells, classifier.to(cells.dtype))
+            return cells, samples @ cells.float() + ridge, samples @ (2 * self.inside.float() - 1)
 
     def forward(self, maps: Tensor, boxes: Tensor, reference: Reference) -> HeadOutput:
         """One map and reference for each box, or one for all."""
@@ -108,7 +105,7 @@ class Head(nn.Module):
             matches @ self.labels.to(cells.dtype),
             (cells * (matches @ reference.cells)).sum(dim=2, keepdim=True),
             (cells * reference.cells).sum(dim=2, keepdim=True),
-            cells @ reference.classifier,
+            cells @ reference.classifier.to(cells.dtype),
             cells @ (self.zones @ reference.cells)[:, :1].transpose(1, 2),
             cells @ (self.zones @ cells).transpose(1, 2),
             self.points.expand(len(cells), -1, -1),

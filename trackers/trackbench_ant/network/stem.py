@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import huggingface_hub.constants
 import torch
 import torch.nn.functional as F
 from safetensors import SafetensorError, safe_open
@@ -15,8 +14,6 @@ from torch import Tensor, nn
 from trackbench import TrackbenchError
 from trackbench_ant.network.resampling import finer
 
-REPOSITORY = "timm/resnet18.tv_in1k"
-REVISION = "bbd144b3e5565108aad885f145491d11bc6ce807"
 CHANNELS = (64, 128, 256)
 STRIDE = 8
 """Cell k of a fine map is centred on pixel 8k of the region. A coarse map has stride 16."""
@@ -150,28 +147,6 @@ class Stem(nn.Module):
         second = self.stages[1](first)
         first = F.avg_pool2d(first, 3, stride=2, padding=1)
         return tuple(maps.permute(0, 2, 3, 1) for maps in (first, second, self.stages[2](second)))
-
-
-def find_stem(path: Path | None) -> Path:
-    """The user's file, or the hub's, which is downloaded once."""
-    if path is not None:
-        return path
-    # The hub's client is slow to import, and may connect even for a file that it has.
-    folder = Path(
-        huggingface_hub.constants.HF_HUB_CACHE, f"models--{REPOSITORY.replace('/', '--')}"
-    )
-    if (fetched := folder / "snapshots" / REVISION / "model.safetensors").is_file():
-        return fetched
-    try:
-        return Path(
-            huggingface_hub.hf_hub_download(REPOSITORY, "model.safetensors", revision=REVISION)
-        )
-    except Exception as error:  # The hub's client raises the errors of several libraries.
-        raise TrackbenchError(
-            f"ANT needs model.safetensors from {REPOSITORY} on the Hugging Face hub, and could "
-            f"not get it ({type(error).__name__}). Connect once, or copy that file here and name "
-            "it: ant,stem=FILE to track, --stem FILE to train."
-        ) from error
 
 
 def load_stem(path: Path, fingerprint: str | None = None) -> Stem:

@@ -14,7 +14,6 @@ from trackbench_ant.network.stem import Factorisation
 
 FORMAT_VERSION = 3
 """Format 2 may add heads to format 1, and format 3 a factorisation of the stem."""
-SHIPPED = Path(__file__).parents[1] / "weights"
 _RECORD_KEY = "trackbench_ant"
 _FACTORISATION_KEY = "thinning."
 

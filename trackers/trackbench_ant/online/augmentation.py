@@ -5,11 +5,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import torch
-import torch.nn.functional as F
 
 from trackbench import Frame
-from trackbench_ant.localisation.regions import Pair, SearchRegion, region_for
+from trackbench_ant.localisation.regions import Pair, cut, region_for
 from trackbench_ant.parameters import Parameters
 
 _MARGIN_PIXELS = 32
@@ -41,13 +39,6 @@ FITTING_VIEWS = (
 )
 """The box still fits the target in these."""
 FIRST_FRAME_VIEWS = (*FITTING_VIEWS, View(degrees=45), View(degrees=-45))
-
-
-def cut(frame: Frame, region: SearchRegion) -> Frame:
-    """The region's picture, side x side x 3."""
-    image = torch.from_numpy(region.pixels(frame))[None].permute(0, 3, 1, 2)
-    image = F.interpolate(image, (region.side, region.side), mode="bilinear", antialias=True)
-    return image[0].permute(1, 2, 0).numpy()
 
 
 def render(

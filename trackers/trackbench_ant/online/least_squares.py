@@ -6,13 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from trackbench_ant.online.memory import SampleMemory, Samples
+from trackbench_ant.online.memory import Samples
 from trackbench_ant.online.pooling import Pooling
 from trackbench_ant.parameters import Parameters
-from trackbench_ant.runtime.compiled import Compiled
-
-_HEADROOM = 16.0
-"""Keeps small residuals clear of float16's underflow."""
 
 
 class LeastSquares(NamedTuple):
@@ -27,23 +23,18 @@ class LeastSquares(NamedTuple):
     weights: Tensor
 
 
-class LayerSolver:
-    """Fits layers to the problem that a memory's samples pose."""
-
-    def __init__(self, pose: Callable[[Samples, Parameters], LeastSquares], p: Parameters) -> None:
-        self._pose, self._p = pose, p
-        self._update = Compiled(
-            lambda layer, samples: [improved(layer, pose(samples, p), p.update_steps, p.penalty)]
-        )
-
-    def fit(self, memory: SampleMemory) -> Tensor:
-        """A new layer, from the first frame."""
-        problem = self._pose(memory.first_samples(), self._p)
-        layer = problem.labels.new_zeros(problem.pooling.bins**2, problem.maps.shape[-1])
-        return improved(layer, problem, self._p.first_frame_steps, self._p.penalty)
-
-    def improve(self, layer: Tensor, memory: SampleMemory) -> Tensor:
-        return self._update(layer, memory.samples())[0]
+def fitted(
+    pose: Callable[[Samples, Parameters], LeastSquares],
+    p: Parameters,
+    samples: Samples,
+    layer: Tensor | None = None,
+) -> list[Tensor]:
+    """A layer updated to the problem that the samples pose. Given none, a new one."""
+    problem, steps = pose(samples, p), p.update_steps
+    if layer is None:
+        shape = problem.pooling.bins**2, problem.maps.shape[-1]
+        layer, steps = torch.zeros(shape, device=problem.maps.device), p.first_frame_steps
+    return [improved(layer, problem, steps, p.penalty)]
 
 
 def improved(layer: Tensor, problem: LeastSquares, steps: int, penalty: float) -> Tensor:
@@ -53,8 +44,7 @@ def improved(layer: Tensor, problem: LeastSquares, steps: int, penalty: float) -
     direction = previous = None
     for _ in range(steps):
         counted = torch.where((labels > 0.05) | (scores > 0), weights, 0)
-        pull = pooling.gradient(maps, _HEADROOM * counted * (labels - scores)) / _HEADROOM
-        residual = pull - penalty * layer
+        residual = pooling.gradient(maps, counted * (labels - scores)) - penalty * layer
         if direction is None or previous is None:
             direction = residual
         else:

@@ -1,20 +1,18 @@
 """The samples that the online layers learn from, in a store of fixed size."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import torch
-import torch.nn.functional as F
-from torch import Tensor
 
 from trackbench_ant.parameters import Parameters
-from trackbench_ant.runtime.devices import Compute
+from trackbench_ant.runtime.steps import Array
 
 
 class Samples(NamedTuple):
-    maps: Tensor
-    boxes: Tensor
-    weights: Tensor
+    maps: Array
+    boxes: Array
+    weights: Array
 
 
 class SampleMemory:
@@ -25,14 +23,19 @@ class SampleMemory:
     random one.
     """
 
-    def __init__(self, maps: Tensor, boxes: Tensor, p: Parameters, seed: int) -> None:
-        self._first_count, empty = len(maps), p.recent_frames + p.older_frames
-        self._maps = torch.cat([maps, maps.new_zeros(empty, *maps.shape[1:])])
-        self._boxes = torch.cat([boxes, boxes[:1].expand(empty, -1)])
-        self._is_filled = np.arange(len(self._maps)) < self._first_count
+    def __init__(
+        self, views: list[tuple[Array, Array]], send: Callable[..., Array], p: Parameters, seed: int
+    ) -> None:
+        """`views` are the first frame's maps and boxes, the widest first."""
+        self._first_count, self._send = len(views), send
+        slots = len(views) + p.recent_frames + p.older_frames
+        self._maps = send(np.zeros((slots, *views[0][0].shape[1:]), np.float32))
+        self._boxes, self._is_filled = send(np.ones((slots, 4))), np.zeros(slots, bool)
+        for slot, view in enumerate(views):
+            self._put(slot, *view)
         self._p, self._random, self._added = p, np.random.default_rng(seed), 0
 
-    def add(self, maps: Tensor, box: Tensor) -> None:
+    def add(self, maps: Array, box: Array) -> None:
         older, recent = divmod(self._added, self._p.recent_frames)
         self._put(self._first_count + recent, maps, box)
         if recent == 0:
@@ -50,16 +53,13 @@ class SampleMemory:
         return np.asarray(weights / weights.sum())
 
     def samples(self) -> Samples:
-        return Samples(self._maps, self._boxes, Compute(self._maps.device).send(self.weights()))
+        return Samples(self._maps, self._boxes, self._send(self.weights()))
 
     def first_samples(self) -> Samples:
         return Samples(*(part[: self._first_count] for part in self.samples()))
 
-    def _put(self, slot: int, maps: Tensor, box: Tensor) -> None:
-        self._maps[slot] = padded(maps, self._maps.shape[1])[0]
+    def _put(self, slot: int, maps: Array, box: Array) -> None:
+        """A narrow region's maps are padded with zeros, which score 0 and teach nothing."""
+        self._maps[slot] = 0
+        self._maps[slot, : maps.shape[1], : maps.shape[2]] = maps[0]
         self._boxes[slot], self._is_filled[slot] = box[0], True
-
-
-def padded(maps: Tensor, cells: int) -> Tensor:
-    """A narrow region's maps at a wide one's size. Cells of zeros score 0 and teach nothing."""
-    return F.pad(maps, (0, 0, *[0, cells - maps.shape[1]] * 2))

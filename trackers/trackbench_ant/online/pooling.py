@@ -46,6 +46,6 @@ class Pooling(NamedTuple):
     def gradient(self, maps: Tensor, coefficients: Tensor) -> Tensor:
         """Of the sum of `coefficients` times `scores`, with respect to the layer."""
         cells, channels = maps.shape[-2:]
-        votes = self.rows @ coefficients.to(maps.dtype) @ self.columns.transpose(-2, -1)
+        votes = self.rows @ coefficients @ self.columns.transpose(-2, -1)
         votes = votes.view(-1, self.bins, cells, self.bins, cells).permute(1, 3, 0, 2, 4)
-        return (votes.reshape(self.bins**2, -1) @ maps.reshape(-1, channels)).float()
+        return votes.reshape(self.bins**2, -1) @ maps.reshape(-1, channels)

@@ -39,8 +39,8 @@ class FineWindow(NamedTuple):
     """The part of the fine map that is kept: half as wide again as what a box pools."""
 
     maps: Tensor
-    corner: Tensor
-    """N x 2: the region pixel at its first cell."""
+    origin: Tensor
+    """N x 4. A box in the region's pixels, less this, is in the window's."""
 
     @classmethod
     def around(cls, boxes: Tensor, fine_maps: Tensor, p: Parameters) -> "FineWindow":
@@ -48,11 +48,7 @@ class FineWindow(NamedTuple):
         count = min(2 * round(0.75 * p.refinement_context * p.target_pixels / STRIDE) + 1, side)
         corner = ((boxes[:, :2] / STRIDE).round() - count // 2).clamp(0, side - count)
         places = corner[..., None] + torch.arange(count, device=device)
-        return cls(sampled(fine_maps, places), corner * STRIDE)
-
-    def holding(self, boxes: Tensor) -> Tensor:
-        """Boxes in the region's pixels, moved into the window's."""
-        return torch.cat([boxes[:, :2] - self.corner, boxes[:, 2:]], dim=1)
+        return cls(sampled(fine_maps, places), torch.cat([STRIDE * corner, 0 * corner], dim=1))
 
 
 def correction(layer: Tensor, window: FineWindow, box: Tensor, p: Parameters) -> Tensor:
@@ -61,9 +57,8 @@ def correction(layer: Tensor, window: FineWindow, box: Tensor, p: Parameters) ->
     It is the mean of the candidates under a softmax, so it is finer than their grid.
     """
     shifts, growths = CANDIDATES.on(box.device)
-    scores = _pooling(window.holding(box), shifts, growths, window.maps, p).scores(
-        window.maps, layer
-    )
+    pooling = _pooling(box - window.origin, shifts, growths, window.maps, p)
+    scores = pooling.scores(window.maps, layer)
     belief = (scores.flatten() / p.refinement_temperature).softmax(dim=0).view(scores.shape[1:])
     by_axis = torch.stack([belief.sum(dim=0), belief.sum(dim=1)])
     return torch.cat([by_axis @ shifts, by_axis @ growths])

@@ -14,9 +14,9 @@ CANDIDATES = 256
 class BoxSampler:
     """Its numbers come from the host, so that one seed gives the same boxes on every device."""
 
-    def __init__(self, seed: int, compute: Compute) -> None:
+    def __init__(self, seed: int, device: torch.device | str) -> None:
         self.generator = torch.Generator().manual_seed(seed)
-        self._compute = compute
+        self._compute = Compute(torch.device(device))
 
     def around(
         self, boxes: Tensor, count: int, *, shift: float, scale: float, aspect: float = 0

@@ -69,7 +69,7 @@ class SoftmaxClassifier:
             nn.Parameter(tensor.float().squeeze().clone())
             for tensor in (trained.parameters() if trained else ())
         ]
-        maps, boxes, _ = memory.first_samples()
+        maps, boxes, _ = map(torch.as_tensor, memory.first_samples())
         channels = _combined(maps[:1], self._ensemble).shape[-1]
         self._layer = nn.Parameter(boxes.new_zeros(BINS**2, channels))
         self._bias = nn.Parameter(boxes.new_zeros(()))
@@ -86,16 +86,17 @@ class SoftmaxClassifier:
         self._learn(UPDATE_STEPS)
 
     def _learn(self, steps: int) -> None:
-        samples, chances = self._memory.samples(), torch.from_numpy(self._memory.weights())
+        kept_maps, kept_boxes, _ = map(torch.as_tensor, self._memory.samples())
+        chances = torch.from_numpy(self._memory.weights())
         for _ in range(steps):
             frames = torch.multinomial(
                 chances, FRAMES_A_STEP, replacement=True, generator=self._sampler.generator
             ).to(self._layer.device, non_blocking=self._layer.is_cuda)
-            boxes = samples.boxes[frames]
+            boxes = kept_boxes[frames]
             positives = self._sampler.positives(boxes, POSITIVES // FRAMES_A_STEP)
             pool = self._sampler.negatives(boxes, MINED_FROM // FRAMES_A_STEP, NEGATIVE_OVERLAP)
             with torch.enable_grad():
-                maps = _combined(samples.maps[frames], self._ensemble)
+                maps = _combined(kept_maps[frames], self._ensemble)
                 drawn = logits(maps, self._layer, self._bias, torch.cat([positives, pool], dim=1))
                 of_positives, of_pool = drawn.tensor_split([positives.shape[1]], dim=1)
                 loss = softmax_loss(of_positives, of_pool.flatten().topk(NEGATIVES).values)

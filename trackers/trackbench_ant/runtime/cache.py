@@ -4,19 +4,18 @@ import hashlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 from uuid import uuid4
 
-import torch
-
-_KEPT_FILES = 40
+_KEPT_FILES = 100
 
 
 def cache_key(*files: Path) -> str:
     """It changes with these files, ANT's source and torch's version."""
-    digest = hashlib.sha256(torch.__version__.encode())
+    digest = hashlib.sha256(version("torch").encode())
     for path in (*files, *sorted(Path(__file__).parents[1].rglob("*.py"))):
-        with path.open("rb") as file:
+        with suppress(OSError), path.open("rb") as file:  # Loading it will say what is wrong.
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
 

@@ -1,7 +1,7 @@
 """Recording a function of tensors as an ONNX graph, for shapes that never change.
 
 Each torch call that depends on an input adds its nodes. All else becomes a constant. It knows only
-the calls that ANT's search makes, and so takes a fraction of a second.
+the calls that ANT's steps make, and so takes a fraction of a second.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 CONTRIB = "com.microsoft"
-_SAME_NAME = "add sub mul div pow neg abs exp sqrt relu sigmoid round"
+_SAME_NAME = "add sub mul div pow neg abs exp sqrt relu sigmoid round or"
 _ELEMENTWISE = {name: name.title() for name in _SAME_NAME.split()}
 _ELEMENTWISE |= {"matmul": "MatMul", "minimum": "Min", "gt": "Greater", "ge": "GreaterOrEqual"}
 _REDUCTIONS = {"sum": "Sum", "amax": "Max", "amin": "Min", "linalg_vector_norm": "L2"}
@@ -48,10 +48,10 @@ class OnnxGraph:
         return name
 
 
-def record(step: Callable[..., Sequence[Tensor]], examples: list[Tensor]) -> bytes:
+def record(step: Callable[..., Sequence[Tensor]], examples: list[Any]) -> bytes:
     """The graph of `step`, from float32 inputs named "0", "1" and so on, to float32 outputs."""
     # Copies, since a tensor that is passed twice must be two inputs.
-    inputs = {str(index): example.clone() for index, example in enumerate(examples)}
+    inputs = {str(index): torch.tensor(example) for index, example in enumerate(examples)}
     recorder = _Recorder({tensor: name for name, tensor in inputs.items()})
     with recorder:
         results = step(*inputs.values())
@@ -109,8 +109,9 @@ class _Recorder(OnnxGraph, TorchFunctionMode):
             return node("Where", x, *(self.operand(value, dtype) for value in args[1:]))
         if name in _ELEMENTWISE and not keywords.keys() - {"inplace"}:
             return node(_ELEMENTWISE[name], *(self.operand(value, dtype) for value in args))
-        if name in _REDUCTIONS:
-            return node(f"Reduce{_REDUCTIONS[name]}", x, [axis], keepdims=keep)
+        if name in _REDUCTIONS and len(args) == 1:
+            axes = np.arange(args[0].dim()) if axis is None else [axis]
+            return node(f"Reduce{_REDUCTIONS[name]}", x, axes, keepdims=keep)
         match name, *args[1:]:
             case ("to" | "float" | "detach", *_) if result.dtype == args[0].dtype:
                 return str(x)

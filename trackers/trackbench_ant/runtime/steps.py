@@ -1,55 +1,76 @@
 """The costly steps of tracking, ready to run. They know no target, so trackers share them."""
 
-from functools import partial
-from pathlib import Path
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
-import torch
+import numpy as np
 
 from trackbench import Frame
-from trackbench_ant.localisation.search import online_maps, search
-from trackbench_ant.network.branches import Extractor, placed
-from trackbench_ant.network.stem import Activations, Stem, load_stem
-from trackbench_ant.network.weight_files import load_weights
-from trackbench_ant.online import classifier, refinement
-from trackbench_ant.online.least_squares import LayerSolver
+from trackbench_ant.network.files import ModelFiles
 from trackbench_ant.parameters import Parameters
-from trackbench_ant.runtime.cache import cache_key, cached
-from trackbench_ant.runtime.compiled import Compiled, onnx_stem
-from trackbench_ant.runtime.devices import Compute
+
+if TYPE_CHECKING:
+    from trackbench_ant.runtime.computations import Computations
+
+Array = Any
+"""A NumPy array under ONNX Runtime, and else a tensor on the device."""
+Step = Callable[..., Sequence[Array]]
 
 
-class Steps:
-    def __init__(
-        self, weights_file: Path, stem_file: Path, p: Parameters, compute: Compute
-    ) -> None:
-        (network, factorisation), self.record = load_weights(weights_file)
-        self.parameters, self.compute, self.files = p, compute, (weights_file, stem_file)
+class Steps(ABC):
+    """A step is hundreds of small operations. Run as one graph, they cost a fraction as much."""
 
-        def stem() -> Stem:
-            return load_stem(stem_file, self.record.stem).factorised(factorisation)
+    device: str
+    trained_on: list[str]
+    computations: "Computations"
+    has_graphs = True
 
-        key = None
-        if compute.quantised and stem_file.is_file():
-            key = cache_key(weights_file, stem_file)
-            self._stem = onnx_stem(cached(key, lambda: quantise(stem())))
-        else:
-            self._stem = Compiled(placed(stem(), compute))
-        self.extractor = Extractor(network, compute, p)
-        self.encode = Compiled(
-            lambda stages, ensemble: online_maps(ensemble, self.extractor(stages), p),
-            key and f"{key} encode {p}",
-        )
-        self.search = Compiled(partial(search, self.extractor, p), key and f"{key} search {p}")
-        self.classifier = LayerSolver(classifier.problem, p)
-        self.refinement = LayerSolver(refinement.problem, p)
+    def __init__(self, files: ModelFiles, p: Parameters) -> None:
+        self.files, self.parameters = files, p
+        self._graphs: dict[tuple[Any, ...], Step] = {}
 
-    def activations(self, image: Frame) -> Activations:
+    def run(self, name: str, *arguments: Any) -> Sequence[Array]:
+        """The method of `Computations` with this name, on arrays in tuples of any depth.
+
+        It is recorded once for each set of shapes, so all that can differ must be an argument.
+        """
+        inputs = list(_leaves(arguments))
+        key = name, *(tuple(array.shape) for array in inputs)
+        if key not in self._graphs:
+
+            def flat(*tensors: Array) -> Any:
+                return getattr(self.computations, name)(*_filled(arguments, iter(tensors)))
+
+            self._graphs[key] = self._graph(flat, inputs, str(key))
+        return self._graphs[key](*inputs)
+
+    @abstractmethod
+    def activations(self, image: Frame) -> tuple[Array, ...]:
         """The stem's maps of one picture."""
-        stages = self._stem(self.compute.send(image[None], torch.uint8))
-        return tuple(maps.to(self.compute.dtype) for maps in stages)
+
+    def send(self, values: Any) -> Array:
+        """Numbers from the host, as float32."""
+        return np.asarray(values, np.float32)
+
+    def fetch(self, array: Array) -> np.ndarray:
+        """On the host, as float64. It waits for the device."""
+        return np.asarray(array, np.float64)
+
+    @abstractmethod
+    def _graph(self, step: Step, examples: list[Array], name: str) -> Step: ...
 
 
-def quantise(stem: Stem) -> bytes:
-    from trackbench_ant.runtime.quantised import quantised_stem  # Its imports are slow.
+def _leaves(tree: Any) -> Iterator[Array]:
+    if isinstance(tree, tuple):
+        for part in tree:
+            yield from _leaves(part)
+    elif tree is not None:
+        yield tree
 
-    return quantised_stem(stem)
+
+def _filled(layout: Any, tensors: Iterator[Array]) -> Any:
+    """The layout, with these tensors in place of its own."""
+    if isinstance(layout, tuple):
+        return getattr(layout, "_make", tuple)(_filled(part, tensors) for part in layout)
+    return None if layout is None else next(tensors)

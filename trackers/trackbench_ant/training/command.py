@@ -10,8 +10,9 @@ from rich.console import Console
 from rich.progress import Progress
 
 from trackbench import TrackbenchError, UsageError
-from trackbench_ant.network.stem import find_stem, load_stem
-from trackbench_ant.network.weight_files import SHIPPED, TrainingRecord, load_weights, serialise
+from trackbench_ant.network.files import SHIPPED, find_stem
+from trackbench_ant.network.stem import load_stem
+from trackbench_ant.network.weight_files import TrainingRecord, load_weights, serialise
 from trackbench_ant.runtime.devices import Compute
 from trackbench_ant.training.data import find_videos
 from trackbench_ant.training.stages import RECIPES, Trainer

@@ -116,7 +116,8 @@ HEAD_LOSSES = {"size_change": extent_loss, "occlusion": visibility_loss}
 
 def _asked(head: Head, maps: Tensor, batch: Batch) -> tuple[HeadOutput, Tensor]:
     """The head's answers at each guess, and the true edges, in the guess's own sizes."""
-    known = head.reference(firsts(maps), firsts(batch.boxes))
+    cells, gram, wanted = head.regression(firsts(maps), firsts(batch.boxes))
+    known = cells, torch.linalg.solve_ex(gram, wanted).result
     reference = Reference(*(part.repeat_interleave(VIEWS - 1, dim=0) for part in known))
     boxes, guesses = laters(batch.boxes), laters(batch.guesses)
     centres, halves = boxes[:, :2] - guesses[:, :2], boxes[:, 2:] / 2

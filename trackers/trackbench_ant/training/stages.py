@@ -10,21 +10,16 @@ import torch
 from torch import Tensor, nn
 
 from trackbench import TrackbenchError
-from trackbench_ant.network.branches import (
-    ATTRIBUTES,
-    BRANCH_CHANNELS,
-    ENSEMBLE_CHANNELS,
-    AttributeNetwork,
-    placed,
-)
+from trackbench_ant.network.branches import ATTRIBUTES, AttributeNetwork, placed
 from trackbench_ant.network.heads import Head, mixed_channels
-from trackbench_ant.network.stem import Stages, Stem
+from trackbench_ant.network.stem import Activations, Stages, Stem
 from trackbench_ant.network.weight_files import Weights
 from trackbench_ant.online import softmax
 from trackbench_ant.online.sampling import BoxSampler
-from trackbench_ant.runtime.compiled import onnx_stem
+from trackbench_ant.parameters import BRANCH_CHANNELS, ENSEMBLE_CHANNELS
 from trackbench_ant.runtime.devices import Compute
-from trackbench_ant.runtime.steps import quantise
+from trackbench_ant.runtime.onnx_steps import onnx_step
+from trackbench_ant.runtime.quantised import quantised_stem
 from trackbench_ant.training.data import Video
 from trackbench_ant.training.episodes import VIEWS, Episodes, Lesson
 from trackbench_ant.training.factorisation import find_factorisation
@@ -126,9 +121,12 @@ class Trainer:
             images = np.stack([episodes.draw()[-1].image for _ in range(count)])
             self.factorisation = find_factorisation(stem, torch.from_numpy(images))
         stem = stem.factorised(self.factorisation)
-        self._stem = onnx_stem(quantise(stem)) if compute.quantised else placed(stem, compute)
+        self._stem: Callable[[Tensor], Activations] = placed(stem, compute)
+        if compute.quantised:
+            run = onnx_step(quantised_stem(stem))
+            self._stem = lambda images: [*map(torch.from_numpy, run(images.numpy()))]
         self._compute = Compute(compute.device)  # The layers that learn stay in float32.
-        self._sampler = BoxSampler(recipe.seed, compute)
+        self._sampler = BoxSampler(recipe.seed, compute.device)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(recipe.seed)
             network = start.network if start else AttributeNetwork(heads=recipe.solved_layer)

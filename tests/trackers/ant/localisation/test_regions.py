@@ -3,8 +3,8 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from trackbench_ant.localisation.regions import SearchRegion
-from trackbench_ant.online.augmentation import FIRST_FRAME_VIEWS, cut, render
+from trackbench_ant.localisation.regions import SearchRegion, cut
+from trackbench_ant.online.augmentation import FIRST_FRAME_VIEWS, render
 from trackbench_ant.parameters import Parameters
 
 
@@ -36,6 +36,13 @@ def test_a_region_outside_the_frame_repeats_the_nearest_pixel():
     image = cut(frame, SearchRegion.around(np.array([500.0, 500.0]), np.ones(2), 65))
     assert image.shape == (65, 65, 3)
     assert (image == 255).all()
+
+
+def test_stripes_too_fine_for_the_region_come_out_grey():
+    frame = np.zeros((400, 400, 3), np.uint8)
+    frame[:, ::2] = 255
+    image = cut(frame, SearchRegion.around(np.array([200.0, 200.0]), np.array([2.7, 1.0]), 65))
+    assert np.abs(image - 127.5).max() < 10
 
 
 def test_a_huge_region_reads_a_bounded_number_of_pixels():

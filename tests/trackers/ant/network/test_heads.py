@@ -6,7 +6,6 @@ from trackbench import create_tracker
 from trackbench_ant.network.heads import windows
 
 
-@torch.no_grad()
 def look(tracker, scene, frame, size):
     """At a box of this size, with the tracker started on a face of 48 px."""
     tracker.init(*scene())
@@ -36,4 +35,4 @@ def test_the_occlusion_branch_sees_whether_the_target_is_there(fast, scene):
 @pytest.mark.parametrize(("branches", "heads"), [("none", []), ("occlusion", ["occlusion"])])
 def test_a_head_runs_only_with_its_branch(branches, heads):
     tracker = create_tracker(f"ant,precision=float32,branches={branches}", device="cpu")
-    assert list(tracker.steps.extractor.heads) == heads
+    assert list(tracker.steps.computations.extractor.heads) == heads

@@ -14,8 +14,9 @@ from safetensors.torch import load_file, save_file
 
 from trackbench import TrackbenchError, create_tracker
 from trackbench_ant.network.branches import AttributeNetwork, Branch
-from trackbench_ant.network.stem import Projection, Stages, find_stem
-from trackbench_ant.network.weight_files import SHIPPED, load_weights
+from trackbench_ant.network.files import SHIPPED, find_stem
+from trackbench_ant.network.stem import Projection, Stages
+from trackbench_ant.network.weight_files import load_weights
 from trackbench_ant.training.data import LEFT_OUT
 
 

@@ -1,11 +1,11 @@
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import torch
 
-from trackbench_ant.network.stem import find_stem
+from trackbench_ant.network.files import find_stem
 from trackbench_ant.runtime.cache import cache_key, cached
 
 
@@ -36,9 +36,9 @@ def test_writers_at_once_leave_one_whole_file(folder):
 
 
 def test_the_cache_stays_small(folder):
-    for number in range(60):
+    for number in range(120):
         cached(str(number), bytes)
-    assert len(list(folder.iterdir())) == 40
+    assert len(list(folder.iterdir())) == 100
 
 
 def test_the_key_follows_the_files_bytes_and_torchs_version(monkeypatch, tmp_path):
@@ -46,21 +46,29 @@ def test_the_key_follows_the_files_bytes_and_torchs_version(monkeypatch, tmp_pat
     for content in ("a", "b", "a"):
         path.write_text(content)
         keys.append(cache_key(path))
-    monkeypatch.setattr(torch, "__version__", "9.0")
+    monkeypatch.setattr("trackbench_ant.runtime.cache.version", lambda _: "9.0")
     assert keys[1] != keys[0] == keys[2] != cache_key(path)
 
 
-def test_a_second_process_records_nothing_and_gives_the_same_box(folder):
+def track_in_a_new_process():
     program = (
         "import sys, numpy, trackbench\n"
         f"spec = 'ant,region_pixels=81,target_pixels=32,stem={find_stem(None)}'\n"
         "tracker = trackbench.create_tracker(spec, device='cpu')\n"
         "frame = numpy.random.default_rng(0).integers(0, 255, (90, 90, 3), 'uint8')\n"
         "tracker.init(frame, (30, 30, 30, 30))\n"
-        "print('onnx' in sys.modules, tracker.update(frame))"
+        "print('torch' in sys.modules, tracker.update(frame))"
     )
-    first, second = (
-        subprocess.check_output([sys.executable, "-c", program], text=True) for _ in range(2)
-    )
-    assert first.startswith("True Estimate(box=Box")
-    assert second == first.replace("True", "False")
+    return subprocess.check_output([sys.executable, "-c", program], text=True)
+
+
+def test_a_process_loads_torch_only_if_it_has_no_cache_and_always_gives_the_same_box(folder):
+    first = track_in_a_new_process()
+    recorded = {path: path.stat().st_mtime_ns for path in folder.iterdir()}
+    assert first.startswith("False Estimate(box=Box")
+    assert track_in_a_new_process() == first
+    assert {path: path.stat().st_mtime_ns for path in folder.iterdir()} == recorded
+
+    shutil.rmtree(folder)
+    folder.write_text("a file is in the way")
+    assert track_in_a_new_process() == first.replace("False", "True")

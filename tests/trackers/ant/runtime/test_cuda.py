@@ -6,7 +6,6 @@ import torch
 from click.testing import CliRunner
 
 from trackbench import create_tracker
-from trackbench_ant.runtime.compiled import Compiled
 from trackbench_ant.training.command import train
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -32,9 +31,14 @@ def test_scores_and_boxes_match_the_cpus(shots, follow, preset):
 def test_graphs_give_the_boxes_of_plain_calls(monkeypatch, shots, follow):
     tracker = create_tracker("ant", device="cuda")
     replayed, _ = follow(tracker, shots)
-    monkeypatch.setattr(Compiled, "__call__", lambda self, *inputs: self._step(*inputs))
+    monkeypatch.setattr(tracker.steps, "_graphs", {})
+    monkeypatch.setattr(tracker.steps, "has_graphs", False)
     called, _ = follow(tracker, shots)
     np.testing.assert_allclose([e.box for e in replayed], [e.box for e in called], atol=0.25)
+
+
+def test_the_default_device_is_the_gpu():
+    assert create_tracker("ant").device == "cuda:0"
 
 
 def test_a_region_waits_for_the_device_once(shots, follow):

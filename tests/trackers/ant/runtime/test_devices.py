@@ -5,11 +5,12 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from trackbench import TrackbenchError, UsageError, create_tracker
-from trackbench_ant.network.stem import find_stem, load_stem
+from trackbench_ant.network.files import find_stem
+from trackbench_ant.network.stem import load_stem
 from trackbench_ant.online.model import TargetModel
-from trackbench_ant.runtime import devices
-from trackbench_ant.runtime.compiled import Compiled
+from trackbench_ant.runtime import choice, devices
 from trackbench_ant.runtime.devices import Compute
+from trackbench_ant.runtime.torch_steps import TorchSteps
 from trackbench_ant.training import losses, stages
 from trackbench_ant.training.data import find_videos
 from trackbench_ant.training.stages import RECIPES, Trainer
@@ -41,29 +42,34 @@ class NoHost(TorchDispatchMode):
         return operation(*args, **kwargs or {})
 
 
-@pytest.mark.parametrize("spec", ["ant,precision=float16,augment=false", "ant,preset=paper"])
-def test_the_model_leaves_no_tensor_on_the_host_and_reads_none_back(monkeypatch, scene, spec):
-    """Meta tensors hold no values, so any wait for the device raises."""
-
-    def captured(self, *arguments):
+def captured(step):
+    def run(*inputs):
         with NoHost():
-            return self._step(*arguments)
+            return step(*inputs)
 
-    monkeypatch.setattr(Compiled, "__call__", captured)
+    return run
+
+
+@pytest.mark.parametrize("spec", ["ant,precision=float16,augment=false", "ant,preset=paper"])
+def test_no_tensor_is_left_on_the_host_and_only_the_first_frame_reads_any(monkeypatch, scene, spec):
+    """Meta tensors hold no values, so any wait for the device raises."""
+    monkeypatch.setattr(TorchSteps, "_graph", lambda _, step, *__: captured(step))
     monkeypatch.setattr(devices, "_find_device", lambda _: META)
     monkeypatch.setattr("trackbench_ant.online.softmax.FIRST_FRAME_STEPS", 1)
     monkeypatch.setattr("trackbench_ant.online.softmax.UPDATE_STEPS", 1)
-    tracker = create_tracker(spec)
+    steps = create_tracker(spec, device="cuda:7").steps
     frame, centre, size = scene()[0], np.array([30.0, 150.0]), np.array([48.0, 48.0])
 
-    with torch.no_grad(), OneDeviceAtATime():
-        model = TargetModel(tracker.steps, frame, centre, size, seed=0)
+    with OneDeviceAtATime():
+        with monkeypatch.context() as first_frame:
+            first_frame.setattr(steps, "fetch", lambda x: np.random.default_rng(0).random(x.shape))
+            model = TargetModel(steps, frame, centre, size, seed=0)
         result = model.search(frame, centre, size, 193)
         model.add_sample(result, centre, size)
         model.update()
 
     assert result.numbers.device == result.maps.device == META
-    assert result.maps.dtype == tracker.steps.compute.dtype
+    assert result.maps.dtype == (torch.float16 if "float16" in spec else torch.float32)
 
 
 @pytest.mark.parametrize("picture", ["photograph", "noise", "black"])
@@ -132,6 +138,14 @@ def test_auto_takes_a_gpu_in_half_precision_but_the_cpu_for_8_bits(two_gpus):
         Compute.choose("cuda", "int8")
     with pytest.raises(TrackbenchError, match="the last GPU is cuda:1"):
         Compute.choose("cuda:2")
+
+
+@pytest.mark.parametrize(("has_driver", "device"), [(True, "meta"), (False, "cpu")])
+def test_auto_asks_torch_for_a_gpu_only_where_there_is_a_driver(monkeypatch, has_driver, device):
+    monkeypatch.setattr(choice, "_has_gpu_driver", lambda: has_driver)
+    monkeypatch.setattr(choice, "_warmed_up", choice._warmed_up.__wrapped__)
+    monkeypatch.setattr(devices, "_find_device", lambda _: META)
+    assert create_tracker("ant").device == device
 
 
 def test_a_gpu_that_fails_its_trial_is_explained(two_gpus, monkeypatch, capsys):

@@ -2,8 +2,9 @@ import copy
 
 import torch
 
+from trackbench_ant.network.files import SHIPPED
 from trackbench_ant.network.stem import Stages
-from trackbench_ant.network.weight_files import SHIPPED, load_weights
+from trackbench_ant.network.weight_files import load_weights
 from trackbench_ant.training.factorisation import find_factorisation
 
 

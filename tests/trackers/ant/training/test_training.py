@@ -9,7 +9,8 @@ from click.testing import CliRunner
 import trackbench
 from trackbench import TrackbenchError, UsageError, create_tracker
 from trackbench_ant.network.branches import ATTRIBUTES
-from trackbench_ant.network.weight_files import SHIPPED, load_weights
+from trackbench_ant.network.files import SHIPPED
+from trackbench_ant.network.weight_files import load_weights
 from trackbench_ant.runtime.devices import Compute
 from trackbench_ant.training import episodes, stages
 from trackbench_ant.training.command import train

@@ -10,32 +10,34 @@ from onnx import load_from_string, numpy_helper
 from skimage import data
 
 from trackbench_ant.network.weight_files import load_weights
-from trackbench_ant.runtime import compiled, quantised
-from trackbench_ant.runtime.compiled import Compiled
+from trackbench_ant.runtime import quantised, torch_steps
+from trackbench_ant.runtime.onnx_steps import OnnxSteps
 
 
-def test_a_step_is_recorded_once_for_each_shape_and_then_follows_its_arguments(
-    monkeypatch, tmp_path
-):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    calls, one = [], torch.ones(2)
+def test_a_step_is_recorded_once_for_each_shape_and_then_follows_its_arguments(fast):
+    calls, one = [], np.ones(2, np.float32)
 
-    def step(pair, unused):
+    def weighted_sum(pair, unused):
         calls.append(1)
         return [pair[0] + 10 * pair[1]]
 
-    graph = Compiled(step, "sum")
-    graph((one, one), one)
-    assert graph((2 * one, 3 * one), one)[0].tolist() == [32, 32]
-    assert Compiled(step, "sum")((one, one), one)[0].tolist() == [11, 11]
+    steps, later = (OnnxSteps(fast.steps.files, fast.parameters) for _ in range(2))
+    steps.computations = later.computations = SimpleNamespace(weighted_sum=weighted_sum)
+    steps.run("weighted_sum", (one, one), one)
+    assert steps.run("weighted_sum", (2 * one, 3 * one), one)[0].tolist() == [32, 32]
+    assert later.run("weighted_sum", (one, one), one)[0].tolist() == [11, 11]
     assert len(calls) == 1
-    assert graph((one[:1], one[:1]), one)[0].tolist() == [11]
+    assert steps.run("weighted_sum", (one[:1], one[:1]), one)[0].tolist() == [11]
 
 
 def test_graphs_give_the_boxes_of_plain_calls(monkeypatch, fast, scene, follow):
+    def plain(step, *_):
+        return lambda *arrays: [x.numpy() for x in step(*map(torch.from_numpy, arrays))]
+
     shots = [scene(200 + 5 * i, 130, 48 + i) for i in range(13)]
     replayed, _ = follow(fast, shots)
-    monkeypatch.setattr(Compiled, "__call__", lambda self, *inputs: self._step(*inputs))
+    monkeypatch.setattr(fast.steps, "_graphs", {})
+    monkeypatch.setattr(fast.steps, "_graph", plain)
     called, _ = follow(fast, shots)
     np.testing.assert_allclose([e.box for e in replayed][:2], [e.box for e in called][:2], atol=0.1)
     np.testing.assert_allclose([e.box for e in replayed], [e.box for e in called], atol=1.5)
@@ -67,7 +69,7 @@ def test_a_cuda_graph_is_warmed_up_on_a_side_stream(monkeypatch):
     }.items():
         monkeypatch.setattr(torch.cuda, name, mock)
 
-    replay = compiled._cuda_graph(step, [torch.zeros(1)])
+    replay = torch_steps._cuda_graph(step, [torch.zeros(1)])
     (first,), (second,) = replay(torch.tensor([1.0])), replay(torch.tensor([2.0]))
 
     assert events == [("side", "usual"), "side", ("usual", "side"), "capture", "replay", "replay"]
@@ -80,7 +82,7 @@ def test_the_8_bit_stem_gives_nearly_the_same_cells_on_another_photograph(fast, 
     for exact, rough in zip(
         stem(torch.from_numpy(image[None])), fast.steps.activations(image), strict=True
     ):
-        assert torch.cosine_similarity(exact, rough, dim=3).mean() > 0.985
+        assert torch.cosine_similarity(exact, torch.from_numpy(rough), dim=3).mean() > 0.985
 
 
 def test_no_pair_of_products_can_overflow_16_bits(stem):
@@ -94,9 +96,9 @@ def test_no_pair_of_products_can_overflow_16_bits(stem):
 
 def test_onnx_runtime_is_told_to_send_no_telemetry_before_it_loads():
     program = (
-        "import os, sys, contextlib, trackbench_ant.runtime.compiled as c\n"
+        "import os, sys, contextlib, trackbench_ant.runtime.onnx_steps as c\n"
         "assert 'onnxruntime' not in sys.modules\n"
-        "with contextlib.suppress(Exception): c.onnx_session(b'')\n"
+        "with contextlib.suppress(Exception): c.onnx_step(b'')\n"
         "assert 'onnxruntime' in sys.modules and os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
     )
     unset = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
