@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from trackbench import Frame
 from trackbench_ant.parameters import Parameters
@@ -53,13 +54,9 @@ class SearchRegion:
 
 def cut(frame: Frame, region: SearchRegion) -> Frame:
     """The region's picture, side x side x 3."""
-    pixels = region.pixels(frame)
-    # With this blur, bilinear sampling smooths as much as an antialiasing filter does.
-    ratios = np.array(pixels.shape[1::-1]) / region.side
-    x, y = np.sqrt((ratios**2 - 1).clip(0.01) / 6)
-    if ratios.max() > 1:
-        pixels = np.asarray(cv2.GaussianBlur(pixels, (5, 5), x, None, y))
-    return np.asarray(cv2.resize(pixels, (region.side, region.side)))
+    # Pillow's filter is antialiased. OpenCV's after a blur is quicker, but lost more targets.
+    image = Image.fromarray(region.pixels(frame))
+    return np.array(image.resize((region.side, region.side), Image.Resampling.BILINEAR))
 
 
 def region_for(centre: Pair, size: Pair, side: int, p: Parameters) -> SearchRegion:
