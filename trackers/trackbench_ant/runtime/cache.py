@@ -26,6 +26,8 @@ def cached(key: str, build: Callable[[], bytes]) -> bytes:
     root = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     path = Path(root, "trackbench", "ant", hashlib.sha256(key.encode()).hexdigest()[:32])
     with suppress(OSError):
+        os.utime(path)  # The files in use are the last to be deleted.
+    with suppress(OSError):
         stored = path.read_bytes()
         if stored[:32] == hashlib.sha256(stored[32:]).digest():
             return stored[32:]

@@ -58,12 +58,12 @@ class OnnxSteps(Steps):
 def _record_in_another_process(p: Parameters) -> bytes:
     """So that a first run's peak memory is that of any other. If it fails, this one records."""
     program = (
-        "import pickle, sys, torch, trackbench_ant as ant;"
-        "ant.AntTracker(pickle.load(sys.stdin.buffer), device='cpu')"
+        "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer)\n"
+        "import torch, trackbench_ant\n"
+        "trackbench_ant.AntTracker(pickle.load(sys.stdin.buffer), device='cpu')"
     )
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    command = sys.executable, "-P", "-c", program
-    subprocess.run(command, input=pickle.dumps(p), env=environment, capture_output=True)
+    given = pickle.dumps(sys.path) + pickle.dumps(p)
+    subprocess.run([sys.executable, "-P", "-c", program], input=given, capture_output=True)
     return b""
 
 

@@ -1,9 +1,12 @@
+import json
 import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
+from scenes import cli
 
 from trackbench_ant.network.files import find_stem
 from trackbench_ant.runtime.cache import cache_key, cached
@@ -35,9 +38,10 @@ def test_writers_at_once_leave_one_whole_file(folder):
     assert len(list(folder.iterdir())) == 1
 
 
-def test_the_cache_stays_small(folder):
+def test_the_cache_stays_small_and_keeps_what_is_in_use(folder):
     for number in range(120):
         cached(str(number), bytes)
+        assert cached("in use", str(number).encode) == b"0"
     assert len(list(folder.iterdir())) == 100
 
 
@@ -64,11 +68,19 @@ def track_in_a_new_process():
 
 def test_a_process_loads_torch_only_if_it_has_no_cache_and_always_gives_the_same_box(folder):
     first = track_in_a_new_process()
-    recorded = {path: path.stat().st_mtime_ns for path in folder.iterdir()}
+    recorded = {path: path.stat().st_ino for path in folder.iterdir()}
     assert first.startswith("False Estimate(box=Box")
     assert track_in_a_new_process() == first
-    assert {path: path.stat().st_mtime_ns for path in folder.iterdir()} == recorded
+    assert {path: path.stat().st_ino for path in folder.iterdir()} == recorded
 
     shutil.rmtree(folder)
     folder.write_text("a file is in the way")
     assert track_in_a_new_process() == first.replace("False", "True")
+
+
+def test_recording_adds_nothing_to_a_runs_memory_or_to_the_variables_that_it_read(folder, scenes):
+    cli("run", "--tracker", "ant", "--dataset", scenes, "--sequence", "c", "--device", "cpu")
+    record = json.loads(Path("results/scenes/ant/c.json").read_text())
+    assert "torch" not in record["versions"]
+    assert record["peak_memory"] < 300e6
+    assert "PATH" not in record["variables"]
