@@ -7,11 +7,7 @@ import numpy as np
 from trackbench.evaluation.evaluation import Evaluation
 from trackbench.messages import counted
 from trackbench.scoring.measure import Measure
-from trackbench.scoring.statistics import (
-    FEWEST_SEQUENCES,
-    paired_difference,
-    videos_to_settle,
-)
+from trackbench.scoring.statistics import FEWEST_SEQUENCES, paired_difference, videos_to_settle
 
 BETTER, WORSE, CANNOT_TELL = "better", "worse", "can't tell"
 _EQUAL_WITHIN = 1e-9

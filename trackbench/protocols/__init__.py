@@ -1,11 +1,11 @@
 """How trackers are run on a sequence, stored and measured. A file a protocol."""
 
 from dataclasses import replace
-from pkgutil import resolve_name
 from typing import Any
 
 from trackbench.datasets import Rules
 from trackbench.errors import UsageError
+from trackbench.protocols import multistart, ope, realtime, reset, sre, tre
 from trackbench.protocols.base import Protocol, Start
 from trackbench.scoring.measures import installed_measures
 from trackbench.scoring.segmentation import VOTS
@@ -13,16 +13,14 @@ from trackbench.scoring.segmentation import VOTS
 __all__ = ["DEFAULT", "PROTOCOLS", "Protocol", "Start", "measure_names", "protocol_named"]
 
 _REGISTERED = (
-    "ope:OnePass",
-    "tre:Temporal",
-    "sre:Spatial",
-    "reset:Reset",
-    "multistart:MultiStart",
-    "realtime:RealTime",
+    ope.OnePass(),
+    tre.Temporal(),
+    sre.Spatial(),
+    reset.Reset(),
+    multistart.MultiStart(),
+    realtime.RealTime(),
 )
-PROTOCOLS: dict[str, Protocol] = {
-    each.name: each for each in (resolve_name(f"{__name__}.{place}")() for place in _REGISTERED)
-}
+PROTOCOLS: dict[str, Protocol] = {protocol.name: protocol for protocol in _REGISTERED}
 DEFAULT = PROTOCOLS["ope"]
 
 

@@ -14,23 +14,3 @@ from trackbench.regions.boxes import (
 )
 from trackbench.regions.masks import EncodedMask, EncodedMasks, Mask, Region, parse_regions
 from trackbench.regions.polygons import corners_of, equal_area_boxes
-
-__all__ = [
-    "EncodedMask",
-    "EncodedMasks",
-    "Flags",
-    "Floats",
-    "Indices",
-    "Mask",
-    "Region",
-    "Size",
-    "corners_of",
-    "equal_area_boxes",
-    "has_area",
-    "overlap",
-    "padded",
-    "parse_regions",
-    "round_half_away",
-    "shifted",
-    "whole_pixels",
-]
