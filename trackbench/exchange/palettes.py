@@ -12,7 +12,7 @@ from PIL import Image
 from trackbench.datasets import Sequence
 from trackbench.datasets.labels.masks import DECODERS, VOID, objects_in
 from trackbench.errors import TrackbenchError
-from trackbench.io.frames import ImageFiles, image_paths
+from trackbench.io.frames import image_paths
 from trackbench.io.names import NUMBERED
 from trackbench.regions import EncodedMask, Mask, Region, Size
 from trackbench.scoring.frames import State
@@ -27,7 +27,7 @@ _PALETTE = bytes(
 
 def frame_names(sequence: Sequence) -> list[str]:
     """The name of each frame's mask: that of its image, or else its number."""
-    if isinstance(sequence.frames, ImageFiles) and sequence.has_frames:
+    if sequence.frames.paths:
         return [path.stem for path in sequence.frames.paths]
     return [f"{sequence.first_number + index:05d}" for index in range(len(sequence))]
 

@@ -154,11 +154,9 @@ def locked(folder: Path) -> Iterator[None]:
     with TrackbenchError.instead_of(OSError, f"Cannot write to {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
         try:
-            lock.acquire(timeout=1)
+            held = lock.acquire(timeout=1)
         except Timeout:
             note(f"Waiting for another trackbench that is writing to {folder}.")
-            lock.acquire()
-    try:
+            held = lock.acquire()
+    with held:
         yield
-    finally:
-        lock.release()

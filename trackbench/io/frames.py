@@ -33,6 +33,8 @@ class Frames(ABC):
 
     rate: float = 30.0
     seeks_slowly = False
+    paths: list[Path] = []  # noqa: RUF012
+    """Each frame's file, where they are image files."""
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -192,9 +194,8 @@ def gapless(paths: list[Path], sequence: str) -> ImageFiles:
 
 def image_numbers(frames: Frames) -> list[int]:
     """The number in each image's name; none unless every frame is an image with its own."""
-    paths = frames.paths if isinstance(frames, ImageFiles) else []
-    numbers = [int(match[2]) for path in paths if (match := NUMBERED.fullmatch(path.stem))]
-    return numbers if len(set(numbers)) == len(paths) else []
+    numbers = [int(match[2]) for path in frames.paths if (match := NUMBERED.fullmatch(path.stem))]
+    return numbers if len(set(numbers)) == len(frames.paths) else []
 
 
 def numbered_images(folder: Path, sequence: str, first: int, length: int) -> ImageFiles:

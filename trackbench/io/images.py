@@ -64,7 +64,8 @@ def decode_image(path: Path, *, reduced: bool = False) -> NDArray[Any]:
     """
     with suppress(OSError, cv2.error):
         data = path.read_bytes()  # imread cannot open every path that Python can
-        _open_header(path, io.BytesIO(data))
+        with suppress(*_UNREADABLE):  # OpenCV may read what Pillow cannot
+            _open_header(path, io.BytesIO(data))
         flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
         if reduced and data.startswith(b"\xff\xd8"):
             flags = cv2.IMREAD_REDUCED_GRAYSCALE_8
@@ -86,8 +87,7 @@ def decode_labels(path: Path) -> tuple[NDArray[Any], bool]:
     """A mask's indices, grey levels or colours as 0xRRGGBB, and whether they are indices."""
     try:
         with path.open("rb") as file:
-            if (image := _open_header(path, file)) is None:
-                raise ValueError
+            image = _open_header(path, file)
             if image.mode in ("P", "I", "I;16"):
                 return np.asarray(image), True
             if image.mode in ("1", "L", "LA"):
@@ -103,8 +103,7 @@ def read_header(path: Path) -> ImageHeader | None:
     """None for a file that Pillow cannot open. OpenCV may still decode it."""
     try:
         with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
-            if (image := _open_header(path, file)) is None:
-                return None
+            image = _open_header(path, file)
             if image.format == "TIFF":  # Pillow gives its size as shown
                 return ImageHeader(image.size, _orientation(image) > 1)
             # Asking a PNG for EXIF that it lacks would decode it.
@@ -126,12 +125,10 @@ def _orientation(image: Image.Image) -> int:
     return turn if isinstance(turn, int) and turn <= 8 else 1
 
 
-def _open_header(path: Path, file: io.BufferedIOBase) -> Image.Image | None:
+def _open_header(path: Path, file: io.BufferedIOBase) -> Image.Image:
     try:
         image = Image.open(file)  # type: ignore[arg-type]
     except _TOO_LARGE:
         check_pixels(path, float("inf"))
-    except _UNREADABLE:
-        return None
     check_pixels(path, image.width * image.height)
     return image

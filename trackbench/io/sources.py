@@ -68,10 +68,9 @@ class Recording(Source):
     def shots(self, start: StartPoint, *, every_frame: bool) -> Generator[Shot, None, None]:
         indices, time_of = range(len(self._frames)), self._frames.time_of
         first = bisect_left(indices, True, key=lambda i: start.admits(i + 1, time_of(i)))
-        if first in indices:
-            with closing(decoded_ahead(self._frames.stream(first))) as frames:
-                for index, frame in enumerate(frames, first):
-                    yield Shot(index + 1, time_of(index), frame)
+        with closing(decoded_ahead(self._frames.stream(first))) as frames:
+            for index, frame in enumerate(frames, first):
+                yield Shot(index + 1, time_of(index), frame)
 
 
 class Pictures(Source):

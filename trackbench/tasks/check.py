@@ -17,7 +17,7 @@ from trackbench.datasets.folder import OwnFolder
 from trackbench.errors import DataError, TrackbenchError
 from trackbench.io.drawing import Mark, painted, with_mask
 from trackbench.io.files import safe_name, write_file
-from trackbench.io.frames import Frames, FrameSpan, ImageFiles
+from trackbench.io.frames import Frames, FrameSpan
 from trackbench.io.images import decode_image, encode_image
 from trackbench.io.video import VideoFile
 from trackbench.messages import counted, progress_bars, silenced
@@ -52,7 +52,7 @@ class _Decoder:
     def add(self, frames: Frames, found: Checked) -> None:
         found.remarks += [each for each in frames.remarks() if each not in found.remarks]
         frames = frames.whole if isinstance(frames, FrameSpan) else frames
-        if isinstance(frames, ImageFiles):
+        if frames.paths:
             paths = [path for path in frames.paths if path not in self._seen]
             self._seen.update(paths)
             for at in range(0, len(paths), _IMAGES_A_TASK):

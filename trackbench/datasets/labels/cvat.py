@@ -67,8 +67,7 @@ class _Task:
 
     def _numbered(self, frames: Frames) -> tuple[Frames, Indices | None]:
         """The task's frames and their numbers in the video, or None for the whole video's."""
-        paths = frames.paths if isinstance(frames, ImageFiles) else []
-        own = image_numbers(frames)
+        paths, own = frames.paths, image_numbers(frames)
         is_shared = bool(paths) and paths[0].parent == self.images
         if own and all(_EXPORTED_FRAME.fullmatch(path.stem) for path in paths):
             # CVAT names a video's frames by their numbers, and leaves out the deleted ones.

@@ -14,7 +14,7 @@ from trackbench.datasets.labels.tracks import Labels, Track
 from trackbench.errors import DataError
 from trackbench.io.boxfiles import read_rows, read_text
 from trackbench.io.files import digest
-from trackbench.io.frames import Frames, ImageFiles
+from trackbench.io.frames import Frames
 from trackbench.io.images import decode_labels
 from trackbench.io.names import NUMBERED
 from trackbench.regions import EncodedMask, Mask, Size, has_area, padded, parse_regions
@@ -141,10 +141,9 @@ def _decoded(masks: _Masks, index: int) -> Mask:
 
 
 def _frame_indices(paths: list[Path], frames: Frames) -> list[int]:
-    if isinstance(frames, ImageFiles):
-        by_stem = {path.stem: index for index, path in enumerate(frames.paths)}
-        if all(path.stem in by_stem for path in paths):
-            return [by_stem[path.stem] for path in paths]
+    by_stem = {path.stem: index for index, path in enumerate(frames.paths)}
+    if all(path.stem in by_stem for path in paths):
+        return [by_stem[path.stem] for path in paths]
     number = NUMBERED.fullmatch(paths[0].stem)
     is_first_alone = len(paths) == 1 and (number is None or int(number[2]) == 0)
     if len(frames) not in (0, len(paths)) and not is_first_alone:

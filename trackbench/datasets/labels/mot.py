@@ -11,7 +11,7 @@ from trackbench.datasets.labels.tracks import Labels, Track, checked_length
 from trackbench.errors import DataError
 from trackbench.io import boxfiles
 from trackbench.io.cells import is_value
-from trackbench.io.frames import Frames, ImageFiles, image_numbers
+from trackbench.io.frames import Frames, image_numbers
 from trackbench.messages import counted
 from trackbench.regions import has_area
 
@@ -84,11 +84,10 @@ def read_mot(path: Path, frames: Frames) -> Labels:
 
 def _rule(path: Path, frames: Frames, *, is_cvat: bool) -> Literal["images", "from 1"] | None:
     """How the file's layout counts frames. Other tools write the same rows, and count from 0."""
-    images = frames.paths if isinstance(frames, ImageFiles) else []
     # CVAT gives a row its image's name where that is a number, and otherwise counts from 1.
-    if is_cvat and images and not images[0].stem.isdecimal():
+    if is_cvat and frames.paths and not frames.paths[0].stem.isdecimal():
         return "from 1"
-    if is_cvat and images and images[0].parent.name == "img1":
+    if is_cvat and frames.paths and frames.paths[0].parent.name == "img1":
         return "images"
     is_in_layout = is_cvat or path.as_posix().lower().endswith("/gt/gt.txt")
     return "from 1" if is_in_layout and image_numbers(frames)[:1] != [0] else None

@@ -15,7 +15,7 @@ from trackbench.errors import DataError
 from trackbench.io import boxfiles
 from trackbench.io.boxfiles import BoxTable, peek, read_table
 from trackbench.io.cells import Line, opening
-from trackbench.io.frames import Frames, ImageFiles, image_numbers
+from trackbench.io.frames import Frames, image_numbers
 from trackbench.io.headers import SIZED, Header
 from trackbench.io.names import in_time_order, stem_of
 from trackbench.messages import listed
@@ -120,8 +120,7 @@ def _regions(table: BoxTable) -> tuple[Floats, Floats | None]:
 def _frame_indices(table: BoxTable, frames: Frames, targets: int) -> tuple[Indices | None, int]:
     """Each row's frame, unless the rows just follow each other, and the first frame's number."""
     if names := table.frame_names():
-        images = frames.paths if isinstance(frames, ImageFiles) else []
-        return _indices_by_name(table, names, images, len(frames)), 1
+        return _indices_by_name(table, names, frames), 1
     numbers = table.frame_numbers()
     if numbers is None:
         if targets > 1:
@@ -176,10 +175,10 @@ def frame_indices(
     return numbers - first, first
 
 
-def _indices_by_name(table: BoxTable, names: list[str], images: list[Path], length: int) -> Indices:
-    if images:
-        known = [path.name for path in images]
-    elif length in (0, len(set(names))):
+def _indices_by_name(table: BoxTable, names: list[str], frames: Frames) -> Indices:
+    if frames.paths:
+        known = [path.name for path in frames.paths]
+    elif len(frames) in (0, len(set(names))):
         known = in_time_order(sorted(set(names)))
     else:
         raise DataError(f"{table.path} names images, but the frames are a video's. Number them.")
