@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -24,14 +23,8 @@ from trackbench.scoring.statistics import Difference, Score, paired_difference
 EVENTS = 5
 _EARNED, _PERFECT, _FRAMES = range(len(Cause), len(Cause) + 3)
 
-
-class BlamedRun(NamedTuple):
-    """A stored run, and where its score went."""
-
-    tracker: str
-    key: RunKey
-    run: ScoredRun
-    blame: Blame
+BlamedRun = tuple[str, RunKey, ScoredRun, Blame]
+"""A tracker's name, one of its stored runs, and where that run's score went."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +65,7 @@ def blamed_runs(evaluation: Evaluation, measure: Measure) -> Iterator[BlamedRun]
             else:
                 best = upright(sequence.frame_size or run.record.frame_size)[scored.span]
                 blamed = blame(scored, CREDITS[measure.name], best)
-            yield BlamedRun(tracker.name, run.record.key, scored, blamed)
+            yield tracker.name, run.record.key, scored, blamed
 
 
 def _upright_overlaps(sequence: Sequence, size: Size | None) -> Floats:

@@ -7,8 +7,11 @@ import numpy as np
 from trackbench.regions import Floats
 from trackbench.scoring.frames import ScoredRun, spans
 from trackbench.scoring.measure import Curve, Measure, OfCounts, divided, share_at, share_measure
+from trackbench.scoring.measures import shares_at
 
 THRESHOLDS = 100
+_precisions = partial(shares_at, slice(THRESHOLDS))
+_recalls = partial(shares_at, slice(THRESHOLDS, -1))
 
 
 def confidence_thresholds(confidences: Floats) -> Floats:
@@ -43,14 +46,6 @@ def _as_one_sequence(counts: Floats) -> Floats:
     return np.where(visible > 0, weighed, 0.0)
 
 
-def _precisions(counts: Floats) -> Floats:
-    return divided(counts[..., :THRESHOLDS], counts[..., -1:])
-
-
-def _recalls(counts: Floats) -> Floats:
-    return divided(counts[..., THRESHOLDS:-1], counts[..., -1:])
-
-
 def _f_scores(counts: Floats) -> Floats:
     precision, recall = _precisions(counts), _recalls(counts)
     return 2 * precision * recall / np.maximum(precision + recall, np.finfo(float).tiny)
@@ -75,12 +70,10 @@ def _false_alarms(run: ScoredRun) -> tuple[int, int]:
 def _returns(run: ScoredRun) -> tuple[int, int, int]:
     """The frames spent before finding the target again, how often it was found, and its returns."""
     absences = spans(run.absent)
-    if not absences:
-        return 0, 0, 0
     visible, on_target = run.visible & run.among, run.on_target
     ends = [start for start, _ in absences[1:]] + [len(visible)]
     waited = found = returns = 0
-    for (start, length), end in zip(absences, ends, strict=True):
+    for (start, length), end in zip(absences, ends, strict=False):
         seen = np.flatnonzero(visible[start + length : end]) + start + length
         if len(seen) and start > run.given.argmax():
             hits = seen[on_target[seen]]

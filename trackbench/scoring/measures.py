@@ -24,11 +24,8 @@ def _up_to(values: Floats, thresholds: Floats) -> Floats:
 
 def overlap_counts(values: Floats) -> Floats:
     """The frames over each threshold, the summed overlap, and the frames."""
-    counts = np.zeros(len(OVERLAP_THRESHOLDS) + 2)
-    if len(values):
-        counts[:-2] = len(values) - _up_to(values, OVERLAP_THRESHOLDS)
-        counts[-2:] = values.sum(), len(values)
-    return counts
+    over = len(values) - _up_to(values, OVERLAP_THRESHOLDS)
+    return np.append(over, [values.sum(), len(values)])
 
 
 def _overlaps(run: ScoredRun) -> Floats:
@@ -57,8 +54,9 @@ def _held(run: ScoredRun) -> tuple[float, float]:
     return (run.on_target & visible).sum(), visible.sum()
 
 
-def _shares(points: int, counts: Floats) -> Floats:
-    return divided(counts[..., :points], counts[..., -1:])
+def shares_at(points: slice, counts: Floats) -> Floats:
+    """Several of the counts, each divided by the last."""
+    return divided(counts[..., points], counts[..., -1:])
 
 
 def _mean_share(points: int, counts: Floats) -> Floats:
@@ -67,12 +65,13 @@ def _mean_share(points: int, counts: Floats) -> Floats:
 
 def success_curve(name: str, title: str, x_label: str) -> Curve:
     """The share of frames over each threshold, from `overlap_counts`."""
-    return Curve(name, title, x_label, "Success rate", OVERLAP_THRESHOLDS, partial(_shares, 21))
+    shares = partial(shares_at, slice(21))
+    return Curve(name, title, x_label, "Success rate", OVERLAP_THRESHOLDS, shares)
 
 
 def _precision_curve(name: str, title: str, unit: str, thresholds: Floats) -> Curve:
     x_label = f"Location error threshold ({unit})"
-    return Curve(name, title, x_label, title, thresholds, partial(_shares, 51))
+    return Curve(name, title, x_label, title, thresholds, partial(shares_at, slice(51)))
 
 
 def _success_rate(name: str, title: str, threshold: float) -> Measure:
