@@ -101,9 +101,7 @@ def write_submission(
 def _write(folders: dict[str, Files], target: Path) -> Iterator[str]:
     for folder, files in folders.items():
         for name, content in files.items():
-            path = target / folder / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
+            write_file(target / folder / name, content)
         yield folder
 
 

@@ -65,9 +65,8 @@ def match_trackers(spellings: Iterable[str], stored: list[str]) -> list[str]:
     return list(dict.fromkeys(chosen))
 
 
-def resolve_trackers(spellings: Iterable[str], stored: list[str]) -> list[str]:
+def resolve_trackers(spellings: list[str], stored: list[str]) -> list[str]:
     """As `match_trackers`, where each name or pattern must select something."""
-    spellings = list(spellings)
     for each in spellings:
         if not match_trackers([each], stored):
             raise UsageError(f"There are no results for {each!r}. Stored: {listed(stored, 30)}.")

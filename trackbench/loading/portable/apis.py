@@ -70,9 +70,6 @@ class OpenCvApi(Api):
     colour = "bgr"
     starts_once = True  # those in cv2.legacy ignore a second `init`
 
-    def prompts(self) -> frozenset[str]:
-        return frozenset()
-
     def start(self, frame: Frame, box: Box, prompts: dict[str, Any]) -> None:
         self.tracker.init(frame, box.rounded_inside(frame))
 
