@@ -35,6 +35,13 @@ def test_a_named_search_and_a_separate_test_dataset(scenes):
     assert "Give weights a range" in cli(*tune, "--search", "weights", status=2).stderr
 
 
+@pytest.mark.parametrize("search", ["rate=0:inf", "rate=-inf:1", "size=none:5"])
+def test_a_range_needs_two_finite_ends(scenes, search):
+    Path("loose.py").write_text("def make(rate: float = 1.0, size: int | None = None): ...")
+    tune = ["tune", "--tracker", "loose.py:make", "--dataset", scenes, "--search", search]
+    assert "each end must be a finite number" in cli(*tune, status=2).stderr
+
+
 def test_targets_of_one_video_stay_on_one_side(tmp_path):
     files = {"Jogging/groundtruth_rect.1.txt": 307, "Jogging/groundtruth_rect.2.txt": 307}
     for file, rows in (files | {"Deer/groundtruth_rect.txt": 71}).items():

@@ -1,5 +1,6 @@
 """Searching a tracker's options on some sequences, and measuring the gain on others."""
 
+import math
 import random
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -197,6 +198,8 @@ def _range(option: Option) -> Range | None:
 def _named_range(option: Option, values: str) -> Range:
     if option.kind in (int, float) and values.count(":") == 1:
         low, high = map(option.parse, values.split(":"))
+        if not all(isinstance(end, int | float) and math.isfinite(end) for end in (low, high)):
+            raise UsageError(f"--search {option.name}={values}: each end must be a finite number.")
         if not low < high:
             raise UsageError(f"--search {option.name}={values}: the low end must come first.")
         return _between(option, low, high)
