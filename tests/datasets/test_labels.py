@@ -388,7 +388,7 @@ def test_real_mot15_and_davis(real_data):
     mot = load_dataset("mot15", data)
     assert (len(mot), sum(map(len, mot))) == (8, 359)
     assert mot["TUD-Campus-1"].boxes[0].tolist() == [398, 181, 121, 229]
-    [car] = load_dataset("davis2016", data)
+    car = load_dataset("davis2016", data)["car-shadow"]
     x, y, pixels = car.read_mask(7)
     whole = np.asarray(Image.open(data / "davis2016/Annotations/480p/car-shadow/00007.png"))
     assert pixels.sum() == (whole > 0).sum()
