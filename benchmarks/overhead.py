@@ -39,7 +39,7 @@ for line in open(sys.argv[1]):
 @click.option("--data", required=True, help="A data root with OTB's frames.")
 @click.option("--rounds", default=3, show_default=True, help="The best of these counts.")
 def main(data: str, rounds: int) -> None:
-    lines = [list(map(str, each.frames.paths)) for each in load_dataset("otb100", data)]  # type: ignore[attr-defined]
+    lines = [list(map(str, each.frames.paths)) for each in load_dataset("otb100", data)]
     frames = sum(map(len, lines))
     with tempfile.TemporaryDirectory() as scratch:
         listing = Path(scratch, "frames.txt")

@@ -20,7 +20,7 @@ TRACKERS = 10
 
 def complete_copy(annotations: Path, frames: Path, root: Path) -> None:
     shutil.copytree(annotations / "otb100", root / "otb100", copy_function=shutil.copyfile)
-    stand_ins = load_dataset("otb100", frames)["Board"].frames.paths  # type: ignore[attr-defined]
+    stand_ins = load_dataset("otb100", frames)["Board"].frames.paths
     for target in targets().values():
         images, real = (top / "otb100" / target.folder / "img" for top in (root, frames))
         images.parent.chmod(0o755)

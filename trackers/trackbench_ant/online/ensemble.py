@@ -1,20 +1,12 @@
 """The ensemble as the tracker uses it: refitted to the first frame, and fed by the stem too."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from trackbench_ant.parameters import BRANCH_CHANNELS, ENSEMBLE_CHANNELS
 from trackbench_ant.runtime.steps import Array, Steps
 
-
-class Components(NamedTuple):
-    """A 1x1 convolution onto the principal components of one source in the first frame."""
-
-    filters: Array
-    bias: Array
-
-
+Components = tuple[Array, Array]
+"""The filters and bias that project one source onto its principal components in the first frame."""
 Ensemble = tuple[tuple[Components, ...], ...]
 """For each source, the components that the classifier sees, and those of box refinement."""
 
@@ -42,6 +34,6 @@ def _components(maps: Array, counts: tuple[int, int], steps: Steps) -> tuple[Com
         # The mean variance of a channel is then the same in every source.
         gains /= np.sqrt(BRANCH_CHANNELS * np.mean(gains**2 * variances[:count]))
         filters = np.ascontiguousarray(directions[:, :count] * gains)
-        return Components(steps.send(filters), steps.send(-cells.mean(axis=0) @ filters))
+        return steps.send(filters), steps.send(-cells.mean(axis=0) @ filters)
 
     return tuple(map(leading, counts))

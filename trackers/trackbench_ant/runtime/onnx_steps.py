@@ -9,8 +9,6 @@ import os
 import pickle
 import subprocess
 import sys
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
@@ -20,9 +18,6 @@ from trackbench_ant.network.files import ModelFiles
 from trackbench_ant.parameters import Parameters
 from trackbench_ant.runtime.cache import cache_key, cached
 from trackbench_ant.runtime.steps import Array, Step, Steps
-
-if TYPE_CHECKING:
-    from trackbench_ant.runtime.computations import Computations
 
 
 class OnnxSteps(Steps):
@@ -36,12 +31,6 @@ class OnnxSteps(Steps):
         names = cached(f"{key} names", lambda: json.dumps(self.computations.trained_on).encode())
         self.trained_on = json.loads(names)
         self._stem = onnx_step(cached(key, lambda: self.computations.quantised_stem()))
-
-    @cached_property
-    def computations(self) -> "Computations":  # type: ignore[override]
-        from trackbench_ant.runtime.computations import Computations
-
-        return Computations(self.files, self.parameters)
 
     def activations(self, image: Frame) -> tuple[Array, ...]:
         return tuple(maps.astype(np.float32) for maps in self._stem(image[None]))
@@ -86,8 +75,4 @@ def onnx_step(model: bytes) -> Step:
     settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
     session = onnxruntime.InferenceSession(model, settings, providers=["CPUExecutionProvider"])
     names = [each.name for each in session.get_inputs()]
-
-    def run(*inputs: Array) -> Any:
-        return session.run(None, dict(zip(names, inputs, strict=True)))
-
-    return run
+    return lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True)))

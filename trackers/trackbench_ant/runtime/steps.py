@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,12 +24,17 @@ class Steps(ABC):
 
     device: str
     trained_on: list[str]
-    computations: "Computations"
     has_graphs = True
 
     def __init__(self, files: ModelFiles, p: Parameters) -> None:
         self.files, self.parameters = files, p
         self._graphs: dict[tuple[Any, ...], Step] = {}
+
+    @cached_property
+    def computations(self) -> "Computations":
+        from trackbench_ant.runtime.computations import Computations  # It imports torch.
+
+        return Computations(self.files, self.parameters)
 
     def run(self, name: str, *arguments: Any) -> Sequence[Array]:
         """The method of `Computations` with this name, on arrays in tuples of any depth.
