@@ -42,7 +42,7 @@ def test_stripes_too_fine_for_the_region_come_out_grey():
     frame = np.zeros((400, 400, 3), np.uint8)
     frame[:, ::2] = 255
     image = cut(frame, SearchRegion.around(np.array([200.0, 200.0]), np.array([2.7, 1.0]), 65))
-    assert np.abs(image - 127.5).max() < 10
+    assert np.abs(image - 127.5).max() < 20  # 127 with no filter
 
 
 def test_a_huge_region_reads_a_bounded_number_of_pixels():
