@@ -12,6 +12,7 @@ from pathlib import Path
 
 import click
 import cv2
+import huggingface_hub.constants
 import numpy as np
 import torch
 from measuring import TRACKBENCH, measure, measure_run
@@ -25,6 +26,7 @@ from trackbench_ant.online.softmax import CONTEXT
 CROP_PIXELS = 113
 """The stem's nearest size to the 107 px crops of VGG-M trackers."""
 LENGTHS = (20, 200)
+BUILD = "import sys, trackbench; trackbench.create_tracker(sys.argv[1], device='cpu')"
 OWN_LOOP = """
 import sys, cv2, trackbench
 spec, video, box = sys.argv[1:]
@@ -72,17 +74,21 @@ def crops(spec: str, otb: Dataset) -> None:
 
 
 def start(spec: str, _: Dataset) -> None:
-    """Whole processes, each the best of three. The first to build the tracker fills the cache."""
-    build = f"import trackbench; trackbench.create_tracker({spec!r}, device='cpu')"
+    """Whole processes: one with an empty cache, and then each the best of three."""
+    command = sys.executable, "-c", BUILD, spec
+    hub = f"HF_HUB_CACHE={huggingface_hub.constants.HF_HUB_CACHE}"
+    first = measure("env", hub, "XDG_CACHE_HOME={scratch}", *command)
+    print(f"recording the graphs {first.cpu_seconds:.1f} s, {first.peak_mb:.0f} MB")
     torch_alone, built = (
-        min(measure(sys.executable, "-c", program).cpu_seconds for _ in range(3))
-        for program in ("import torch", build)
+        min(measure(*each).cpu_seconds for _ in range(3))
+        for each in ([sys.executable, "-c", "import torch"], command)
     )
     print(f"import torch {torch_alone:.2f} s, build {built:.2f} s: {built / torch_alone:.2f} times")
 
 
 def routes(spec: str, otb: Dataset) -> None:
     """Whole processes on one video, at two lengths and two sizes, through each way of tracking."""
+    measure(sys.executable, "-c", BUILD, spec)  # so that its graphs are cached
     sequence = otb["Liquor"]
     for size, length in product([(320, 240), (3840, 2160)], LENGTHS):
         with tempfile.TemporaryDirectory() as folder:

@@ -4,12 +4,20 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 TRACKBENCH = (sys.executable, "-m", "trackbench")
 IDLE = f"{Path(__file__).with_name('idle.py')}:Idle"
+# A process's peak memory starts at its parent's, so the command gets a small parent.
+_LAUNCHER = """
+import os, sys, time
+started, quiet = time.perf_counter(), [(os.POSIX_SPAWN_DUP2, 2, 1)]
+process = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(process, 0)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+sys.exit(status != 0)
+"""
 
 
 class Measured(NamedTuple):
@@ -22,20 +30,17 @@ class Measured(NamedTuple):
 def measure(*command: object, one_core: bool = False) -> Measured:
     """From start to exit, the interpreter's start included. `{scratch}` is a new empty folder."""
     core = {min(os.sched_getaffinity(0))}
-    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as log:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            [str(word).replace("{scratch}", scratch) for word in command],
-            stdout=log,
-            stderr=log,
+    with tempfile.TemporaryDirectory() as scratch:
+        words = [str(word).replace("{scratch}", scratch) for word in command]
+        launcher = subprocess.run(
+            [sys.executable, "-c", _LAUNCHER, *words],
+            capture_output=True,
+            text=True,
             preexec_fn=(lambda: os.sched_setaffinity(0, core)) if one_core else None,
         )
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        if process.returncode:
-            log.seek(0)
-            sys.exit(log.read().decode())
-    return Measured(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    if launcher.returncode:
+        sys.exit(launcher.stderr)
+    return Measured(*map(float, launcher.stdout.split()))
 
 
 def measure_run(
