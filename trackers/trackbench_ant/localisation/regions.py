@@ -54,7 +54,7 @@ class SearchRegion:
 
 def cut(frame: Frame, region: SearchRegion) -> Frame:
     """The region's picture, side x side x 3."""
-    # Pillow's filter is antialiased. OpenCV's after a blur is quicker, but lost more targets.
+    # OpenCV's bilinear filter would alias.
     image = Image.fromarray(region.pixels(frame))
     return np.array(image.resize((region.side, region.side), Image.Resampling.BILINEAR))
 
