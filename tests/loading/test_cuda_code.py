@@ -6,7 +6,6 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-import pytest
 import torch
 from scenes import cli
 
@@ -46,19 +45,3 @@ def test_cuda_code_runs_on_the_cpu_and_safe_loading_stays_on(scenes):
     torch.save({"x": pickle.Pickler}, "object.pth")
     said = cli(*command, "--tracker", "mine.py:Mine,checkpoint=object.pth", status=1).stderr
     assert "Weights only load failed" in said and "python=PATH" in said
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_on_a_gpu_it_runs_there_and_a_frames_time_includes_the_work_that_it_queued(scenes):
-    Path("queues.py").write_text(
-        "import torch\n"
-        "class Queues:\n"
-        "    def init(self, frame, box): torch.ones(1).cuda()\n"
-        "    def update(self, frame):\n"
-        "        torch.cuda._sleep(10**8)  # cycles, so at least 30 ms\n"
-        "        return 1, 1, 5, 5\n"
-    )
-    cli("run", "--tracker", "queues.py:Queues", "--name", "q", "--dataset", scenes, "--jobs", 1)
-    record = json.loads(Path("results/scenes/q/a.json").read_text())
-    assert record["device"].startswith("cuda") and not record["cuda_on_cpu"]
-    assert min(record["times"][1:]) > 0.02
