@@ -129,6 +129,7 @@ MEASURES = {each.__name__: each for each in (crops, start, routes)}
 @click.option("--tracker", default="ant", show_default=True)
 def main(measures: tuple[str, ...], data: str | None, tracker: str) -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    os.environ["OMP_NUM_THREADS"] = "1"
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
     for name in measures:

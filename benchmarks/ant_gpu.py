@@ -6,6 +6,7 @@ It runs the CUDA tests, then tracks some OTB sequences on the GPU and on one cor
 compares their boxes and their wall times. It exits with 1 if a test fails or the GPU scores lower.
 """
 
+import os
 import subprocess
 import sys
 import time
@@ -47,6 +48,7 @@ def mean_overlap(*both: np.ndarray) -> float:
 @click.option("--device", default="cuda")
 @click.option("--frames", "length", type=click.IntRange(2), default=400)
 def main(data: str | None, spec: str, device: str, length: int) -> None:
+    os.environ["OMP_NUM_THREADS"] = "1"
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
     try:
