@@ -21,7 +21,9 @@ def online_maps(ensemble: Ensemble, features: Features, p: Parameters) -> tuple[
     """The classifier's maps, which are coarse but for SGD, and box refinement's fine ones."""
     sources, coarse, fine = features.sources(), [], []
     for components, maps in zip(ensemble, sources, strict=True):
-        for_coarse, for_fine = (maps @ a.to(maps.dtype) + b.to(maps.dtype) for a, b in components)
+        for_coarse, for_fine = (
+            maps @ filters.to(maps.dtype) + bias.to(maps.dtype) for filters, bias in components
+        )
         is_fine = maps.shape[1] == sources[0].shape[1]
         coarse.append(coarser(for_coarse) if is_fine else for_coarse)
         fine.append(for_fine if is_fine else finer(for_fine))

@@ -42,7 +42,6 @@ class TargetModel:
             views.append((maps, box))
             windows.append((window, box - origin))
         self._memory = SampleMemory(views, steps.send, p, seed)
-        self._windows = SampleMemory(windows[: len(FITTING_VIEWS)], steps.send, p, seed)
 
         if self._sampler and p.learning == "sgd":
             trained = steps.computations.extractor.ensemble
@@ -52,6 +51,7 @@ class TargetModel:
             classifier = tuple(steps.run("fit_classifier", self._memory.first_samples()))
         refinement = None
         if p.fit_box:
+            self._windows = SampleMemory(windows[: len(FITTING_VIEWS)], steps.send, p, seed)
             (refinement,) = steps.run("fit_refinement", self._windows.first_samples())
         self._target = TargetLayers(ensemble, classifier, refinement, references)
 
@@ -73,7 +73,8 @@ class TargetModel:
         region = result.region
         box = self._steps.send(np.hstack([region.from_frame(centre), size / region.scale])[None])
         self._memory.add(result.maps, box)
-        self._windows.add(result.window, box - result.window_origin)
+        if self._target.refinement is not None:
+            self._windows.add(result.window, box - result.window_origin)
         self._has_news = True
 
     def update(self) -> bool:
@@ -98,9 +99,10 @@ class TargetModel:
         """ONNX has no eigenvectors and solves no equations, so the host does both."""
         steps = self._steps
         found = steps.run("describe", activations, box)
-        sources, for_heads = ([x for x in found if x.ndim == rank] for rank in (4, 3))
-        references = (
-            (cells, steps.send(np.linalg.solve(steps.fetch(gram), steps.fetch(wanted))))
-            for cells, gram, wanted in zip(*[iter(for_heads)] * 3, strict=True)
-        )
+        sources = [maps for maps in found if maps.ndim == 4]
+        references = []
+        for start in range(len(sources), len(found), 3):
+            cells, gram, wanted = found[start : start + 3]
+            solution = np.linalg.solve(steps.fetch(gram), steps.fetch(wanted))
+            references.append((cells, steps.send(solution)))
         return fit_ensemble(sources, steps), tuple(references)
